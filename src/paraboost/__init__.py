@@ -1,0 +1,23 @@
+"""Labelled speech in; honest scores, a usable model and the features that mattered out."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from paraboost.errors import ParaboostError
+
+if TYPE_CHECKING:
+    from paraboost.boosting.estimator import AdaBoostMH
+    from paraboost.features.extraction import extract
+    from paraboost.model.storage import load
+
+__all__ = ["AdaBoostMH", "ParaboostError", "extract", "load"]
+__version__ = "0.1.0"
+
+_HOMES = {"AdaBoostMH": "boosting.estimator", "extract": "features.extraction", "load": "model.storage"}
+
+
+def __getattr__(name: str) -> Any:
+    # Every workflow job imports this package, so the heavy parts load on first use.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'paraboost' has no attribute {name!r}")
+    return getattr(import_module(f"paraboost.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""AdaBoost.MH and its bandit-accelerated form. Nothing here knows of audio."""

@@ -1,0 +1,1 @@
+"""Tables, audio, events, feature files, splits, the demo voices and downloads."""

@@ -1,0 +1,45 @@
+"""A corpus once it has been read and checked."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Source(NamedTuple):
+    """A recording, or a segment of one, in seconds."""
+
+    path: Path
+    start: float | None = None
+    end: float | None = None
+
+
+class Event(NamedTuple):
+    """Seconds are counted from the clip's own start."""
+
+    start: float
+    end: float
+    label: str
+
+
+@dataclass(frozen=True)
+class Clip:
+    name: str  # as the table spells it; segments of one recording share it
+    source: Source | None  # None where features come from files and there is no audio
+    digest: str  # of the samples, whatever file holds them; without audio, of the clip's rows in the feature files
+    seconds: float  # without audio: 0.01 for each row in the feature files
+    speaker: str | None = None
+    partition: str | None = None  # train, dev or test
+    file_rows: int = 0  # rows in the feature files
+    silent: bool = False
+
+
+@dataclass(frozen=True)
+class CheckedCorpus:
+    clips: list[Clip]
+    columns: dict[str, list[str | None]]  # every column of the table as text; None for an empty cell or `?`
+    events: list[list[Event]] | None = None  # for each clip, sorted and not overlapping; background is left out
+    unlabelled: frozenset[int] = frozenset()  # clips whose events are unknown, rather than none
+    files_digest: str | None = None  # of the feature files' names and numbers, but not of their labels
+    files_width: int = 0
+    files_hold_frames: bool = False
+    notes: list[str] = field(default_factory=list)  # worth a mention, but no reason to stop

@@ -1,0 +1,1 @@
+"""Resampling, voting, smoothing, metrics, intervals and feature usage."""

@@ -1,0 +1,1 @@
+"""Feature sets and the feature store. Nothing here knows of labels."""

@@ -1,0 +1,56 @@
+"""How kernels are compiled and cached: decided once, here."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+import platformdirs
+from llvmlite import binding
+
+from paraboost.fingerprint import code_digest
+
+# Reordering and fusing only: kernels still have to see NaN and infinity.
+_REORDER = {"reassoc", "contract", "arcp", "nsz"}
+
+
+@cache
+def _cache_root() -> Path:
+    root = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("paraboost")) / "kernels"
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=root).close()
+    except OSError:  # compute nodes often have no writable home
+        return Path(tempfile.mkdtemp(prefix="paraboost-"))
+    return root
+
+
+def _compile(function: Callable[..., Any], **options: Any) -> Any:
+    # numba watches only a kernel's own file and would serve stale code after a callee's edit, so the folder is
+    # named after everything that the module imports. The CPU's name keeps unlike cluster nodes apart.
+    folder = _cache_root() / f"{binding.get_host_cpu_name()}-{code_digest(function.__module__)}"
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        return numba.njit(function, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile with arithmetic exactly as written. Kernels release the GIL, so plain threads run them in parallel."""
+    return _compile(function, fastmath=False)
+
+
+def fast_kernel(function: Callable[..., Any]) -> Any:
+    """Compile with leave to reorder and fuse arithmetic, which lets sums vectorise."""
+    return _compile(function, fastmath=_REORDER)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """Compile a small helper that only kernels call; it may take and return vectors."""
+    return numba.njit(
+        function, error_model="numpy", fastmath=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
+    )

@@ -1,0 +1,1 @@
+"""One small interface over boosting, linear models, GBDT and the DNN."""

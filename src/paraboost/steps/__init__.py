@@ -1,0 +1,1 @@
+"""One thin module a rule: read inputs, call the library, write outputs."""
