@@ -1,0 +1,109 @@
+"""What the SVM and logistic regression share: the model, and the minimisation of
+
+    |weights|^2 / 2 + C * (the sum of the examples' weighted losses)
+
+for every C at once.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from paraboost.examples import Examples
+from paraboost.learners.arrays import check_scaling_and_stops, checked, stop_indices
+from paraboost.learners.blocks import margins_by_stop, row_blocks, sum_over
+from paraboost.learners.design import Design, Spectrum
+from paraboost.learners.interface import Model, Options
+from paraboost.learners.lbfgs import Evaluation, minimise_together
+from paraboost.learners.sample import Sample
+
+# From margins (stops, classes, rows) and whether each class is the row's own (classes, rows): the losses, their
+# derivatives by the margins, and their second derivatives, each of the margins' shape.
+Loss = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
+# From examples and a model's scaling, the dense matrix that its weights apply to.
+Transform = Callable[[Examples, Model], np.ndarray]
+
+
+def stops(options: Options) -> list[float]:
+    return sorted({float(c) for c in options["c"]})
+
+
+def _with_constant(values: np.ndarray) -> np.ndarray:
+    """The intercept is the weight of a constant as large as all the features together, so it is barely penalised."""
+    constant = np.full((len(values), 1), np.sqrt(values.shape[1]), np.float32)
+    return np.concatenate([values, constant], axis=1)
+
+
+def design_of(sample: Sample, transform: Transform, scaling: Model) -> Design:
+    def block(rows: slice) -> np.ndarray:
+        return _with_constant(transform(sample.examples.take(rows), scaling))
+
+    return Design(block, len(sample.examples), sample.examples.width + 1, sample.threads).held()
+
+
+def model_of(scaling: Model, stops: Sequence[float], solution: np.ndarray) -> Model:
+    """`solution` has a row for each column of the design, and a column for each class of each stop."""
+    weights = solution.T.reshape(len(stops), -1, len(solution))
+    return scaling | {
+        "stops": np.array(stops, np.float64),
+        "weights": weights[..., :-1].astype(np.float32, order="C"),
+        "intercepts": (weights[..., -1] * np.sqrt(len(solution) - 1)).astype(np.float32, order="C"),
+    }
+
+
+def solve(design: Design, spectrum: Spectrum, sample: Sample, loss: Loss, stops: Sequence[float]) -> np.ndarray:
+    """The best weights, as (design's width, stops * classes)."""
+    weights, classes = sample.weights, np.arange(sample.classes)[:, None]
+    blocks = row_blocks(design.rows, max(design.width, len(stops) * sample.classes))
+    total_weight = weights.sum(dtype=np.float64) * sample.classes
+
+    def evaluate(points: dict[int, np.ndarray]) -> list[Evaluation]:
+        stacked = np.concatenate([point.T for point in points.values()], dtype=np.float32)
+
+        def sums(block: slice) -> list[np.ndarray]:
+            values = design.block(block)
+            margins = (stacked @ values.T).reshape(len(points), sample.classes, -1)
+            losses, slopes, bends = loss(margins, sample.labels[block] == classes)
+            gradients = (slopes * weights[block]).reshape(len(stacked), -1) @ values
+            totals = [part.sum(axis=1).astype(np.float64) @ weights[block] for part in (losses, bends)]
+            return [*totals, gradients.reshape(len(points), sample.classes, -1).astype(np.float64)]
+
+        return [
+            Evaluation(
+                value=np.vdot(point, point) / 2 + stops[index] * value,
+                gradient=point + stops[index] * gradient.T,
+                precondition=partial(spectrum.solve, stops[index] * bend / total_weight),
+            )
+            for (index, point), value, bend, gradient in zip(
+                points.items(), *sum_over(sums, blocks, design.threads), strict=True
+            )
+        ]
+
+    starts = [np.zeros((design.width, sample.classes)) for _ in stops]
+    return np.concatenate(minimise_together(evaluate, starts, sample.progress), axis=1)
+
+
+def logits(
+    transform: Transform, models: Sequence[Model], examples: Examples, stops: Sequence[float], threads: int
+) -> Iterator[np.ndarray]:
+    kept = [stop_indices(model, stops) for model in models]
+    weights = np.stack([model["weights"][at] for model, at in zip(models, kept, strict=True)])
+    intercepts = np.stack([model["intercepts"][at] for model, at in zip(models, kept, strict=True)], axis=1)
+    classes = intercepts.shape[-1]
+
+    def margins(group: slice, block: slice) -> np.ndarray:
+        products = [
+            transform(examples.take(block), model) @ own[group].reshape(-1, examples.width).T
+            for model, own in zip(models, weights, strict=True)
+        ]
+        by_stop = np.reshape(products, (len(models), block.stop - block.start, -1, classes)).transpose(2, 0, 1, 3)
+        return by_stop + intercepts[group, :, None]
+
+    return margins_by_stop(margins, (len(stops), len(models), len(examples), classes), examples.width, threads)
+
+
+def check(model: Model, width: int, classes: int) -> None:
+    stops = check_scaling_and_stops(model, width)
+    checked(model, "weights", (stops, classes, width))
+    checked(model, "intercepts", (stops, classes))

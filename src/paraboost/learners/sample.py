@@ -1,0 +1,90 @@
+"""One model's draw from the training data, and the standardisation fitted on it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from paraboost.examples import Examples
+from paraboost.learners.blocks import row_blocks, sum_over
+from paraboost.learners.interface import Model, Training
+
+# A feature whose deviation is below this share of its mean differs only by float32's rounding.
+ROUNDING = 1e-7
+# No training row is further out than the root of the row count. The bound keeps a wild test value from overflowing.
+FURTHEST = 1e6
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The distinct examples of a draw."""
+
+    examples: Examples
+    labels: np.ndarray
+    classes: int
+    speakers: np.ndarray
+    repeats: np.ndarray  # how often each example was drawn
+    class_weights: np.ndarray  # they average one over the draw
+    seed: int
+    threads: int
+    progress: Callable[[float], None]  # takes the share done of this model
+
+    @property
+    def weights(self) -> np.ndarray:
+        return (self.repeats * self.class_weights[self.labels]).astype(np.float32)
+
+
+def samples(training: Training) -> Iterator[Sample]:
+    """A sample for each model of the batch."""
+
+    def reporter(models_done: int) -> Callable[[float], None]:
+        return lambda share: training.progress((models_done + share) / len(training.seeds))
+
+    for index, (seed, draw) in enumerate(zip(training.seeds, training.draws, strict=True)):
+        chosen, repeats = np.unique(draw, return_counts=True)
+        counts = np.bincount(training.labels[draw], minlength=training.classes)
+        balancing = len(draw) / (np.count_nonzero(counts) * np.maximum(counts, 1))
+        yield Sample(
+            examples=training.examples.take(chosen),
+            labels=training.labels[chosen],
+            classes=training.classes,
+            speakers=training.speakers[chosen],
+            repeats=repeats,
+            class_weights=balancing if training.balanced else np.ones(training.classes),
+            seed=seed,
+            threads=training.threads,
+            progress=reporter(index),
+        )
+        training.progress((index + 1) / len(training.seeds))
+
+
+def fit_scaling(examples: Examples, repeats: np.ndarray, threads: int) -> Model:
+    """Each feature's `centre` and the `gain` that gives it unit variance; a constant feature's gain is zero."""
+
+    def mean_of(term: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        def sums(block: slice) -> tuple[np.ndarray, np.ndarray]:
+            terms, weights = term(examples.take(block).dense().astype(np.float64)), repeats[block].astype(np.float64)
+            missing = np.isnan(terms)
+            terms[missing] = 0
+            return weights @ terms, weights.sum() - (weights @ missing if missing.any() else 0)
+
+        total, count = sum_over(sums, row_blocks(len(examples), examples.width), threads)
+        return total / np.maximum(count, 1)
+
+    centre = mean_of(lambda values: values)
+    deviation = np.sqrt(mean_of(lambda values: np.square(values - centre)))
+    varies = deviation > np.maximum(ROUNDING * np.abs(centre), np.finfo(np.float32).tiny)
+    gain = np.divide(1, deviation, out=np.zeros_like(deviation), where=varies)
+    return {"centre": centre.astype(np.float32), "gain": gain.astype(np.float32)}
+
+
+def standardised(examples: Examples, scaling: Model) -> np.ndarray:
+    """A fresh dense matrix, in which a missing value stands at the centre."""
+    values = examples.dense()
+    with np.errstate(over="ignore", invalid="ignore"):
+        values -= scaling["centre"]
+        values *= scaling["gain"]
+    if values.size and not -FURTHEST <= values.min() <= values.max() <= FURTHEST:
+        values[np.isnan(values)] = 0
+        np.clip(values, -FURTHEST, FURTHEST, out=values)
+    return values
