@@ -10,21 +10,25 @@ from paraboost.boosting.settings import BoostingSettings, Search
 from paraboost.features.sets import DEFAULT_RATE
 
 Item = TypeVar("Item")
-OneOrMore = Annotated[
-    list[Item], BeforeValidator(lambda value: value if isinstance(value, list) else [value]), Field(min_length=1)
-]
+AnyNumberOf = Annotated[list[Item], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+OneOrMore = Annotated[AnyNumberOf[Item], Field(min_length=1)]
+TypedPath = Annotated[Path, BeforeValidator(lambda path: path.replace("\\", "/") if isinstance(path, str) else path)]
+TopK = Annotated[Annotated[int, Field(ge=1)] | None, BeforeValidator(lambda value: None if value == "all" else value)]
+
 EVENTS = "events"
+DEFAULT_MODELS = 10
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True)
 
 
 class Corpus(Section):
-    table: Path
-    audio: Path | None = None
-    events: Path | None = None
-    feature_files: OneOrMore[Path] | None = None
+    table: TypedPath | None = None  # may be left out where `feature_files` hold the labels
+    builtin: str | None = None  # a corpus that we generate, download or lay out, in place of `table`
+    audio: TypedPath | None = None
+    events: TypedPath | None = None
+    feature_files: OneOrMore[TypedPath] | None = None
     rate: int = Field(DEFAULT_RATE, ge=8000, le=96000)
     tier: str | None = None
     speaker_pattern: str | None = None
@@ -35,38 +39,36 @@ class Corpus(Section):
 class Grid(Section):
     """Systems: one for each combination of the values listed."""
 
-    features: OneOrMore[str] | None = None  # default: by the kind of task
+    features: OneOrMore[str] | None = None  # default: `files` if there are any, `frames141` for events, else `compare`
     context: OneOrMore[Annotated[int, Field(ge=0, le=limits.CONTEXT)]] = [0]
     normalise: OneOrMore[Literal["none", "speaker"]] = ["none"]
     resample: OneOrMore[str] | None = None  # default: `background` for events, else `none`
     class_weight: OneOrMore[Literal["balanced", "none"]] = ["balanced"]
     learners: OneOrMore[str] = ["stump", "svm"]
-    top_k: OneOrMore[Annotated[int, Field(ge=1)] | Literal["all"]] = ["all"]
-    models: int | None = Field(None, ge=1, le=limits.MODELS)  # default: DEFAULT_MODELS, or 1 on frames
+    top_k: OneOrMore[TopK] = [None]
+    models: int | None = Field(None, ge=1, le=limits.MODELS)  # default: DEFAULT_MODELS, or 1 on frame features
     iterations: int = Field(BoostingSettings.iterations, ge=1, le=limits.ROUNDS)
     search: Search = BoostingSettings.search
     arms: int = Field(BoostingSettings.arms, ge=1)
     options: dict[str, dict[str, Any]] = {}
 
 
-DEFAULT_MODELS = 10
-
-
 class Task(Grid):
     corpus: str
-    target: OneOrMore[str]
-    exclude: list[str] = []
+    target: Annotated[OneOrMore[str], Field(max_length=2)]
+    exclude: AnyNumberOf[str] = []
     typical: str | None = None
     threshold: float | None = None
-    folds: Annotated[int, Field(ge=2, le=limits.FOLDS)] | str | None = None
-    groups: list[str] = []
+    folds: str | None = None  # a number, `speaker` or a column
+    groups: AnyNumberOf[str] = []
     fusion: bool = False
     choose: Literal["smoothed", "best"] = "smoothed"
-    systems: list[Grid] = []
+    systems: AnyNumberOf[Grid] = []
 
 
 class Config(Section):
-    results: Path = Path("results")
+    results: TypedPath = Path("results")
+    data: TypedPath | None = None  # the folder that holds a builtin corpus
     seed: int = Field(0, ge=0, lt=2**32)
     corpora: dict[str, Corpus] = Field(min_length=1)
     tasks: dict[str, Task] = Field(min_length=1)

@@ -1,0 +1,151 @@
+"""Train, dev and test sets that share no speaker and no audio."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+
+from paraboost import limits
+from paraboost.corpus.clips import Clip
+from paraboost.errors import ParaboostError, listing
+from paraboost.evaluation.outcome import Split
+from paraboost.fingerprint import digest
+
+HELD_OUT_SHARE = 0.2
+FEWEST_HELD_OUT = 2
+ONLY_SPLIT = "test"
+
+
+def linked_groups(clips: Sequence[Clip]) -> list[str]:
+    """For each clip, the group that must stay together: its speaker, joined with any who share audio with them."""
+    parents: dict[str, str] = {}
+
+    def root(name: str) -> str:
+        while parents.setdefault(name, name) != name:
+            parents[name] = parents[parents[name]]
+            name = parents[name]
+        return name
+
+    # Without speakers, the segments of one recording at least stay together.
+    owners = [clip.name if clip.speaker is None else clip.speaker for clip in clips]
+    first_owner: dict[str, str] = {}
+    for clip, owner in zip(clips, owners, strict=True):
+        if not clip.silent:
+            kept, joined = sorted((root(first_owner.setdefault(clip.digest, owner)), root(owner)))
+            parents[joined] = kept
+    return [root(owner) for owner in owners]
+
+
+def _classes_by_group(groups: Sequence[str], labels: Sequence[Hashable | None]) -> dict[str, set[Hashable]]:
+    classes: dict[str, set[Hashable]] = {group: set() for group in groups}
+    for group, label in zip(groups, labels, strict=True):
+        if label is not None:
+            classes[group].add(label)
+    return classes
+
+
+def _stratified(classes: dict[str, set[Hashable]], seed: object) -> list[str]:
+    """The groups, shuffled within their rarest class, so that evenly spaced picks keep the classes' shares."""
+    holders = Counter(label for labels in classes.values() for label in labels)
+    # A class that most groups hold needs no care, and sorting by it would only make the picks less random.
+    scarce = {label: (count, str(label)) for label, count in holders.items() if 2 * count <= len(classes)}
+
+    def place(group: str) -> tuple[tuple[int, str], str]:
+        rarest = min((scarce[label] for label in classes[group] if label in scarce), default=(len(classes), ""))
+        return rarest, digest(seed, group)
+
+    return sorted(classes, key=place)
+
+
+def hold_out(groups: Sequence[str], labels: Sequence[Hashable | None], seed: object) -> set[str]:
+    """A seeded fifth of the groups, at least two, with every class that the other groups can spare."""
+    classes = _classes_by_group(groups, labels)
+    if len(classes) <= FEWEST_HELD_OUT:
+        raise ParaboostError(
+            f"too few speakers are left to train on: test and dev need {FEWEST_HELD_OUT} each, and training one more; "
+            "add speakers, or give every row a `partition`"
+        )
+    size = max(FEWEST_HELD_OUT, round(HELD_OUT_SHARE * len(classes)))
+    left = Counter(label for held in classes.values() for label in held)
+    order = _stratified(classes, seed)
+    spaced = [order[(2 * place + 1) * len(order) // (2 * size)] for place in range(size)]
+    candidates = list(dict.fromkeys(spaced + order))
+    chosen: set[str] = set()
+
+    def take_first(options: Sequence[str]) -> None:
+        for group in options:
+            spare = group not in chosen and all(left[label] > 1 for label in classes[group])
+            if spare and len(chosen) + 1 < len(classes):
+                chosen.add(group)
+                left.subtract(classes[group])
+                return
+
+    for label in sorted(left, key=lambda label: (left[label], str(label))):
+        if not any(label in classes[group] for group in chosen):
+            take_first([group for group in candidates if label in classes[group]])
+    for group in candidates:
+        if len(chosen) < size:
+            take_first([group])
+    # Where every class is one group's own, none can be spared; the check of the classes then names the cause.
+    chosen.update([group for group in candidates if group not in chosen][: max(0, FEWEST_HELD_OUT - len(chosen))])
+    return chosen
+
+
+class Splitter:
+    """Makes one task's splits. `classes` holds each clip's classes: one, none if unknown, or its events'."""
+
+    def __init__(self, clips: Sequence[Clip], classes: Sequence[set[int]], seed: int) -> None:
+        self.clips, self.classes, self.seed = clips, classes, seed
+        self.groups = linked_groups(clips)
+
+    def _pairs(self, members: Sequence[int]) -> tuple[list[str], list[int | None]]:
+        pairs = [(self.groups[clip], label) for clip in members for label in self.classes[clip] or [None]]
+        return [group for group, _ in pairs], [label for _, label in pairs]
+
+    def _divide(self, members: Sequence[int], purpose: str) -> tuple[list[int], list[int]]:
+        held = hold_out(*self._pairs(members), [self.seed, purpose])
+        return [c for c in members if self.groups[c] not in held], [c for c in members if self.groups[c] in held]
+
+    def _labelled(self, members: Sequence[int]) -> list[int]:
+        return [clip for clip in members if self.classes[clip]]
+
+    def one_split(self) -> list[Split]:
+        """The table's partitions, with a missing test or dev set taken from train."""
+        given: dict[str, list[int]] = defaultdict(list)
+        for index, clip in enumerate(self.clips):
+            given[clip.partition or "train"].append(index)
+        train, dev, test = self._labelled(given["train"]), self._labelled(given["dev"]), given["test"]
+        if not train:
+            raise ParaboostError("no labelled clip has the partition `train`; put some there")
+        if not test:
+            train, test = self._divide(train, "test")
+        if not dev:
+            train, dev = self._divide(train, "dev")
+        return [Split(ONLY_SPLIT, train, dev, test)]
+
+    def numbered_folds(self, count: int) -> list[str]:
+        order = _stratified(_classes_by_group(*self._pairs(range(len(self.clips)))), self.seed)
+        if count > len(order):
+            raise ParaboostError(f"folds: {count} is more than the {len(order)} speakers; use fewer folds")
+        folds = {group: str(place % count + 1) for place, group in enumerate(order)}
+        return [folds[group] for group in self.groups]
+
+    def refuse_shared(self, folds: Sequence[str]) -> None:
+        seen: dict[str, set[str]] = defaultdict(set)
+        for group, fold in zip(self.groups, folds, strict=True):
+            seen[group].add(fold)
+        if shared := [group for group in seen if len(seen[group]) > 1]:
+            raise ParaboostError(
+                f"folds: these speakers, or copies of their audio, are in several folds: {listing(shared)}; "
+                "give each one fold, or set `allow_shared_speakers: true` for an official split"
+            )
+
+    def by_fold(self, folds: Sequence[str]) -> list[Split]:
+        """One split a fold: that fold is the test set."""
+        names = sorted(set(folds), key=lambda name: (len(name), name))
+        if not 2 <= len(names) <= limits.FOLDS:
+            raise ParaboostError(f"folds: this makes {len(names)} folds; give a number from 2 to {limits.FOLDS}")
+        splits = []
+        for name in names:
+            others = self._labelled([clip for clip, fold in enumerate(folds) if fold != name])
+            train, dev = self._divide(others, f"dev of {name}")
+            splits.append(Split(name, train, dev, [clip for clip, fold in enumerate(folds) if fold == name]))
+        return splits
