@@ -12,6 +12,17 @@ class Source(NamedTuple):
     start: float | None = None
     end: float | None = None
 
+    def __str__(self) -> str:
+        if self.start is None and self.end is None:
+            return str(self.path)
+        return f"{self.path} ({self.start or 0:g} s to {'its end' if self.end is None else f'{self.end:g} s'})"
+
+
+class NamedSource(NamedTuple):
+    name: str  # as the user spelt it
+    source: Source
+    speaker: str | None = None
+
 
 class Event(NamedTuple):
     """Seconds are counted from the clip's own start."""

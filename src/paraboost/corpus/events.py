@@ -1,0 +1,78 @@
+"""Events: putting them in order, and writing them for Praat and Audacity."""
+
+import re
+from collections.abc import Iterable
+from itertools import pairwise
+from pathlib import Path
+
+from paraboost.corpus.clips import Event
+from paraboost.corpus.locating import AUDIO_SUFFIXES
+from paraboost.corpus.tables import text_key
+from paraboost.files import whole
+
+TIER = "events"
+_LONGEST_STEM_BYTES = 200
+
+
+def write_events(events_by_clip: dict[str, list[Event]], seconds: dict[str, float], folder: Path) -> None:
+    """A `.TextGrid` and an Audacity `.txt` for each clip, named after it."""
+    from praatio import textgrid
+
+    for name, stem in safe_stems(events_by_clip).items():
+        events = settle(events_by_clip[name])
+        length = max([seconds[name], *(event.end for event in events)])
+        grid = textgrid.Textgrid(0, length)
+        grid.addTier(textgrid.IntervalTier(TIER, events, 0, length))
+        with whole(folder / f"{stem}.TextGrid") as partial:
+            grid.save(str(partial), format="long_textgrid", includeBlankSpaces=True)
+        with whole(folder / f"{stem}.txt") as partial:
+            lines = (f"{start:.6f}\t{end:.6f}\t{' '.join(label.split())}\n" for start, end, label in events)
+            partial.write_text("".join(lines), encoding="utf-8")
+
+
+def safe_stems(names: Iterable[str]) -> dict[str, str]:
+    """A file name for each clip: its own where that is enough, with its folders where not, and numbered at worst."""
+    paths = {name: re.split(r"[\\/]", _without_audio_suffix(name)) for name in names}
+    distinct = len({text_key(parts[-1]) for parts in paths.values()}) == len(paths)
+    stems, taken = {}, set()
+    for name, parts in paths.items():
+        wanted = re.sub(r"[^\w .+-]", "_", parts[-1] if distinct else "_".join(parts)).lstrip(". -")
+        stem = wanted = wanted.encode()[-_LONGEST_STEM_BYTES:].decode(errors="ignore") or "clip"
+        copy = 1
+        while text_key(stem) in taken:
+            copy += 1
+            stem = f"{wanted}-{copy}"
+        taken.add(text_key(stem))
+        stems[name] = stem
+    return stems
+
+
+def _without_audio_suffix(name: str) -> str:
+    stem, dot, suffix = name.rpartition(".")
+    return stem if dot + suffix.lower() in AUDIO_SUFFIXES else name
+
+
+def settle(events: Iterable[Event]) -> list[Event]:
+    """Sort events and resolve overlaps: at each moment, the event that began last holds.
+
+    A filler inside a long laugh therefore splits it in two. Overlapping events of one label join, and events of no
+    length vanish.
+    """
+    waiting = sorted({event for event in events if event.end > event.start}, key=lambda e: (-e.start, e.end, e.label))
+    moments = sorted({time for event in waiting for time in event[:2]})
+    settled: list[Event] = []
+    active: list[Event] = []
+    holder = None
+    for start, end in pairwise(moments):
+        while waiting and waiting[-1].start <= start:
+            active.append(waiting.pop())
+        while active and active[-1].end <= start:
+            active.pop()
+        if not active:
+            continue
+        previous, holder = holder, active[-1]
+        if previous and previous.label == holder.label and (previous.end > start or holder.start < start):
+            settled[-1] = settled[-1]._replace(end=end)
+        else:
+            settled.append(Event(start, end, holder.label))
+    return settled

@@ -1,0 +1,91 @@
+"""Finding the files that a table names, wherever the table was written."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from functools import cached_property
+from pathlib import Path
+
+# The second group cannot be decoded. They are listed so that they are named, rather than passed over.
+AUDIO_SUFFIXES = frozenset(
+    {".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".au", ".caf", ".sph", ".w64"}
+    | {".m4a", ".mp4", ".aac", ".wma", ".webm", ".amr"}
+)
+_ABSOLUTE = re.compile(r"[A-Za-z]:[\\/]|[\\/]")
+
+
+def natural_order(text: object) -> list[str | int]:
+    """A sort key that puts 2 before 10."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", str(text)))]
+
+
+def files_under(folder: Path, suffixes: frozenset[str] = AUDIO_SUFFIXES) -> list[Path]:
+    """At any depth and through links, without hidden files such as macOS's `._a.wav`."""
+    found, visited = [], set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        visited.add(os.path.realpath(parent))
+        folders[:] = sorted(
+            name for name in folders if name[0] != "." and os.path.realpath(Path(parent, name)) not in visited
+        )
+        found += [Path(parent, name) for name in names if name[0] != "." and Path(name).suffix.lower() in suffixes]
+    return sorted(found, key=natural_order)
+
+
+def name_parts(name: str) -> tuple[str, ...]:
+    """A path's parts, without regard to case, Unicode form, the kind of slash or an audio file's extension."""
+    text = unicodedata.normalize("NFC", name).casefold().replace("\\", "/")
+    stem, dot, suffix = text.rpartition(".")
+    return tuple(
+        part for part in (stem if dot + suffix in AUDIO_SUFFIXES else text).split("/") if part not in ("", ".")
+    )
+
+
+class NameIndex:
+    """Matches names that two files spell differently, such as `wav/A.wav` in a table and `a` in a label file."""
+
+    def __init__(self, names: list[str]) -> None:
+        self._exact = set(names)
+        self._whole: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        self._endings: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        for name in dict.fromkeys(names):
+            parts = name_parts(name)
+            self._whole[parts].append(name)
+            for first in range(1, len(parts)):
+                self._endings[parts[first:]].append(name)
+
+    def matches(self, name: str) -> list[str]:
+        """The closest names: equal, then with more folders in front, then with fewer."""
+        if name in self._exact:
+            return [name]
+        parts = name_parts(name)
+        shorter = (self._whole[parts[first:]] for first in range(1, len(parts)) if parts[first:] in self._whole)
+        return self._whole.get(parts) or self._endings.get(parts) or next(shorter, [])
+
+
+class Locator:
+    """Looks for audio under one folder. Only a name that is not there as written costs a search."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    @cached_property
+    def _index(self) -> NameIndex:
+        return NameIndex([path.relative_to(self.folder).as_posix() for path in files_under(self.folder)])
+
+    def candidates(self, name: str) -> list[Path]:
+        """One path, or none, or several that the name fits equally well."""
+        for spelling in dict.fromkeys([name, name.replace("\\", "/")]):
+            path = self.folder / (os.path.expanduser(spelling) if spelling[0] == "~" else spelling)  # noqa: PTH111
+            if os.path.isfile(path):  # noqa: PTH113 (unlike Path.is_file, it never raises)
+                return [path]
+        found = self._index.matches(name)
+        if not _ABSOLUTE.match(name):  # only another machine's path may lose folders: `sad/1.wav` is not `1.wav`
+            found = [match for match in found if len(name_parts(match)) >= len(name_parts(name))]
+        alike = [match for match in found if Path(match).suffix.lower() == Path(name).suffix.lower()]
+        return [self.folder / match for match in alike or found] or _with_any_suffix(path)
+
+
+def _with_any_suffix(path: Path) -> list[Path]:
+    """For names without an extension that lead out of the folder."""
+    return [Path(spelt) for suffix in sorted(AUDIO_SUFFIXES) if os.path.isfile(spelt := f"{path}{suffix}")]  # noqa: PTH113
