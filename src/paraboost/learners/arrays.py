@@ -1,4 +1,4 @@
-"""Reading the arrays of a fitted model."""
+"""The arrays and the stops of a fitted model."""
 
 from collections.abc import Sequence
 
@@ -33,3 +33,7 @@ def stop_indices(model: Model, stops: Sequence[float]) -> np.ndarray:
     if not found.any(axis=1).all():
         raise ValueError(f"the model was fitted at {model['stops'].tolist()}, not at {list(stops)}")
     return found.argmax(axis=1)
+
+
+def stops_up_to(last: int, every: int) -> list[float]:
+    return [*range(every, last, every), last]

@@ -4,40 +4,53 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Annotated, Literal, cast
 
-from annotated_types import Ge, Gt, Interval, MinLen
+from annotated_types import Ge, Interval, Len
 
+from paraboost import limits
 from paraboost.boosting.settings import BoostingSettings
 from paraboost.learners.interface import Learner
 
 Count = Annotated[int, Ge(1)]
-Positive = Annotated[float, Gt(0)]
+Rounds = Annotated[int, Interval(ge=1, le=limits.ROUNDS)]
+Costs = Annotated[tuple[Annotated[float, Interval(ge=1e-12, le=1e6)], ...], Len(1, 50)]
 
 
 @dataclass(frozen=True)
 class SvmOptions:
-    c: Annotated[tuple[Positive, ...], MinLen(1)] = (1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)
+    c: Costs = (1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)
 
 
 @dataclass(frozen=True)
 class LogisticOptions:
-    c: Annotated[tuple[Positive, ...], MinLen(1)] = (1e-4, 1e-3, 1e-2, 1e-1, 1.0)
+    c: Costs = (1e-4, 1e-3, 1e-2, 1e-1, 1.0)
 
 
 @dataclass(frozen=True)
 class GbdtOptions:
-    stages: Count = 100
-    rate: Positive = 0.1
-    depth: Count = 3
+    stages: Rounds = 100
+    every: Count = 10  # stages between the stops; `stages` or more leaves dev no choice
+    rate: Annotated[float, Interval(gt=0, le=1)] = 0.1
+    depth: Annotated[int, Interval(ge=1, le=16)] = 3
+    max_bins: Annotated[int, Interval(ge=2, le=255)] = 64
 
 
 @dataclass(frozen=True)
 class DnnOptions:
-    widths: Annotated[tuple[Count, ...], MinLen(1)] = (256, 256, 128, 128, 64, 64, 32)
+    widths: Annotated[tuple[Annotated[int, Interval(ge=1, le=8192)], ...], Len(1, 32)] = (
+        256,
+        256,
+        128,
+        128,
+        64,
+        64,
+        32,
+    )
     dropout: Annotated[float, Interval(ge=0, lt=1)] = 0.2
-    loss: Literal["mse", "log"] = "mse"
-    rate: Positive = 0.001
-    epochs: Count = 50
-    batch: Count | None = None
+    loss: Literal["mse", "log"] = "log"
+    rate: Annotated[float, Interval(gt=0, le=1)] = 0.001
+    epochs: Annotated[int, Interval(ge=1, le=10_000)] = 50
+    every: Count = 5  # epochs between the stops; `epochs` or more leaves dev no choice
+    batch: Count | None = None  # default: by the number of examples
 
 
 @dataclass(frozen=True)
