@@ -56,26 +56,31 @@ def uaauc(truth: np.ndarray, probabilities: np.ndarray) -> float:
     return float(defined_mean(np.array(areas)))
 
 
-def _moments(truth: np.ndarray, predicted: np.ndarray) -> tuple[float, float, float, float]:
-    """Both variances, the covariance and the gap between the means, over the pairs without NaN."""
+def moments(truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """For each unit 1, x, y, xx, yy and xy, whose sums give the correlations; all zero where a value is NaN."""
     pairs = np.array([truth, predicted], np.float64)
-    pairs = pairs[:, ~np.isnan(pairs).any(axis=0)]
-    if pairs.shape[1] < 2:
-        return np.nan, np.nan, np.nan, np.nan
-    # Taking off the first value leaves a constant series with a variance of exactly zero.
-    spread = np.cov(pairs - pairs[:, :1], bias=True)
-    return spread[0, 0], spread[1, 1], spread[0, 1], np.mean(pairs[0] - pairs[1])
+    known = ~np.isnan(pairs).any(axis=0)
+    x, y = np.where(known, pairs - (pairs[0, known].mean() if known.any() else 0), 0)  # centred, to keep precision
+    return np.stack([known, x, y, x * x, y * y, x * y], axis=-1)
+
+
+def correlations(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Pearson's r and Lin's concordance, from summed `moments` along the last axis."""
+    x, y, xx, yy, xy = np.moveaxis(ratio(sums[..., 1:], sums[..., :1]), -1, 0)
+    # Rounding leaves a constant series with a trace of variance.
+    x_variance, y_variance = (np.where(sq - m * m > 1e-12 * sq, sq - m * m, 0) for m, sq in ((x, xx), (y, yy)))
+    covariance = np.where(x_variance * y_variance > 0, xy - x * y, 0)
+    r = ratio(covariance, np.sqrt(x_variance * y_variance))
+    return np.clip(r, -1, 1), np.clip(ratio(2 * covariance, x_variance + y_variance + (x - y) ** 2), -1, 1)
 
 
 def pearson(truth: np.ndarray, predicted: np.ndarray) -> float:
-    true_variance, variance, covariance, _ = _moments(truth, predicted)
-    return float(np.clip(ratio(np.array(covariance), np.sqrt(true_variance * variance)), -1, 1))
+    return float(correlations(moments(truth, predicted).sum(axis=0))[0])
 
 
 def ccc(truth: np.ndarray, predicted: np.ndarray) -> float:
     """Lin's concordance: Pearson's r, lowered by any difference of mean or scale."""
-    true_variance, variance, covariance, gap = _moments(truth, predicted)
-    return float(ratio(np.array(2 * covariance), np.array(true_variance + variance + gap**2)))
+    return float(correlations(moments(truth, predicted).sum(axis=0))[1])
 
 
 def matched_labels(truth: list[Event], predicted: list[Event]) -> Iterator[str]:
@@ -95,9 +100,16 @@ def matched_labels(truth: list[Event], predicted: list[Event]) -> Iterator[str]:
             (wanted if one.start > other.start else found).pop()
 
 
+def event_counts(truth: list[list[Event]], predicted: list[list[Event]]) -> np.ndarray:
+    """(clips, 2, classes present in `truth`): twice the matches, and the true plus the predicted events."""
+    labels = sorted({event.label for events in truth for event in events})
+    counts = np.zeros((len(truth), 2, len(labels)))
+    for clip, (wanted, found) in enumerate(zip(truth, predicted, strict=True)):
+        hits, events = Counter(matched_labels(wanted, found)), Counter(event.label for event in wanted + found)
+        counts[clip] = [2 * hits[label] for label in labels], [events[label] for label in labels]
+    return counts
+
+
 def event_f1(truth: list[list[Event]], predicted: list[list[Event]]) -> float:
     """The mean F1 of the event classes present in `truth`. Both arguments hold a list for each clip."""
-    wanted = Counter(event.label for events in truth for event in events)
-    found = Counter(event.label for events in predicted for event in events)
-    hits = Counter(label for pair in zip(truth, predicted, strict=True) for label in matched_labels(*pair))
-    return float(defined_mean(np.array([2 * hits[label] / (wanted[label] + found[label]) for label in sorted(wanted)])))
+    return float(defined_mean(ratio(*event_counts(truth, predicted).sum(axis=0))))

@@ -1,0 +1,87 @@
+"""Feature usage compared between tasks."""
+
+from collections import Counter
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullLocator
+
+from paraboost.report import canvas
+from paraboost.report.canvas import Plot
+from paraboost.report.tables import Table
+
+LISTED = 123  # as in the 2013 paper, for 6373 features
+LISTED_SHARE = 0.1  # at most, so that a small set's two ends stay apart
+DASHES = ("-", "--", ":", "-.")
+Ranking = dict[str, list]  # `names` and `counts`, the most used first
+
+
+def usage_curves(rankings: dict[str, Ranking]) -> Plot:
+    counts = {task: np.array(ranking["counts"]) for task, ranking in rankings.items()}
+    note = "Sorted separately for each task; 1 is the average feature's use, and a curve ends at the last feature used."
+    return Plot("usage_curves", "Frequency of use of the features", note, partial(_draw_curves, counts))
+
+
+def _draw_curves(counts: dict[str, np.ndarray]) -> Figure:
+    labels = [canvas.short(task, 30) for task in counts]
+    height = max(2.6, 0.19 * len(labels))
+    figure, (axes,) = canvas.panels(1, 1, (5, height), (0.75, 0.5, canvas.inches(labels) + 0.8, 0.15))
+    for at, uses in enumerate(counts.values()):
+        dash, colour = divmod(at, len(canvas.COLOURS))
+        used = uses[uses > 0]
+        ranks, relative = np.arange(1, len(used) + 1), used / (uses.mean() or 1)
+        axes.plot(ranks, relative, color=canvas.COLOURS[colour], ls=DASHES[dash % len(DASHES)])
+    axes.set(xlabel="features, the most used first", ylabel="frequency of use")
+    if any(uses.any() for uses in counts.values()):
+        axes.set_yscale("log")
+        axes.yaxis.set(major_formatter=FuncFormatter(lambda use, _: f"{use:g}"), minor_locator=NullLocator())
+    axes.grid(axis="y")
+    axes.legend(axes.lines, labels, loc="upper left", bbox_to_anchor=(1.02, 1), borderaxespad=0)
+    return figure
+
+
+def _ends(ranking: Ranking) -> dict[str, list[str]]:
+    """Features that tie with the last of the least used join them: their order would be the feature set's own."""
+    names, counts = ranking["names"], ranking["counts"]
+    listed = max(1, min(LISTED, int(LISTED_SHARE * len(names))))
+    most = [name for name, count in zip(names[:listed], counts, strict=False) if count]
+    return {
+        "most": most,
+        "least": [name for name, count in zip(names, counts, strict=True) if count <= counts[-listed]],
+    }
+
+
+def overlap_tables(rankings: dict[str, Ranking]) -> list[Table]:
+    ends = {task: _ends(ranking) for task, ranking in rankings.items()}
+    features = {task: set(ranking["names"]) for task, ranking in rankings.items()}
+    pairs = []
+    for one, other in combinations(ends, 2):
+        if common := features[one] & features[other]:
+            row: list[object] = [one, other]
+            for end in ("most", "least"):
+                mine, theirs = (common.intersection(ends[task][end]) for task in (one, other))
+                row += [len(mine & theirs), round(len(mine) * len(theirs) / len(common), 1)]
+            pairs.append(row)
+    if not pairs:
+        return []
+    note = (
+        f"How many features two tasks share among their {LISTED} most used, and their {LISTED} least used with any "
+        "that tie (a tenth of a smaller set), beside what unrelated lists would share."
+    )
+    columns = ["task", "other task", "most used shared", "most by chance", "least used shared", "least by chance"]
+    overlap = Table("usage_overlap", "Overlap between tasks", note, columns, pairs, shown_rows=30)
+    return [overlap, *filter(None, (_shared(ends, end) for end in ("most", "least")))]
+
+
+def _shared(ends: dict[str, dict[str, list[str]]], end: str) -> Table | None:
+    members = {task: set(lists[end]) for task, lists in ends.items()}
+    times = Counter(name for lists in ends.values() for name in lists[end])
+    rows = [
+        [name, count, ", ".join(task for task in members if name in members[task])]
+        for name, count in times.most_common()
+        if count > 1
+    ]
+    title, columns = f"Among the {end} used in several tasks", ["feature", "tasks", "which"]
+    return Table(f"{end}_used_features", title, "", columns, rows, shown_rows=15) if rows else None

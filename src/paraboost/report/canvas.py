@@ -1,0 +1,178 @@
+"""What all figures share: the style, layouts measured in inches, heatmaps, and saving."""
+
+import base64
+import logging
+import math
+import multiprocessing
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import matplotlib.backends.backend_pdf  # loaded before the fork, so once
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.textpath import text_to_path
+
+from paraboost.report.tables import one_line
+
+DPI = 160
+FONT_SIZE = 8.5
+INK, GREY, FAINT = "#1c2530", "#66717e", "#e3e7ec"
+# Okabe and Ito's colours, which stay distinct with every kind of colour blindness.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000")
+BLUE, ORANGE = COLOURS[:2]
+SHADES = LinearSegmentedColormap.from_list("shades", ["#f6f9fc", "#a9cfe8", "#2f86bd", "#08345f"]).with_extremes(
+    bad="white"
+)
+WIDER_ALPHABETS = ("Noto Sans CJK JP", "Noto Sans", "Arial Unicode MS")
+STYLE = {
+    "text.parse_math": False,  # a label's dollar signs are its own
+    "font.size": FONT_SIZE,
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.edgecolor": GREY,
+    "axes.linewidth": 0.6,
+    "axes.titlesize": FONT_SIZE,
+    "axes.titley": 1.0,  # a fixed place spares measuring every label
+    "axes.titlelocation": "left",
+    "grid.color": FAINT,
+    "legend.frameon": False,
+    "lines.linewidth": 1.4,
+    **dict.fromkeys(("text.color", "axes.labelcolor"), INK),
+    **dict.fromkeys(("xtick.color", "ytick.color"), GREY),
+}
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str  # the files' stem
+    title: str
+    note: str
+    draw: Callable[[], Figure]  # picklable: a partial of a module's function
+
+
+@cache
+def _fonts() -> list[str]:
+    installed = {font.name for font in fontManager.ttflist}
+    return ["DejaVu Sans", *(name for name in WIDER_ALPHABETS if name in installed)]
+
+
+def short(text: str, most: int = 44) -> str:
+    """One line, without its middle if it is long."""
+    text = one_line(text)
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def inches(labels: Sequence[str], size: float = FONT_SIZE) -> float:
+    """The width of the widest label."""
+    font, longest = FontProperties(size=size), sorted(labels, key=len)[-8:]
+    return max((text_to_path.get_text_width_height_descent(text, font, False)[0] for text in longest), default=0) / 70
+
+
+def panels(
+    count: int, columns: int, size: tuple[float, float], margins: tuple[float, float, float, float]
+) -> tuple[Figure, list[Axes]]:
+    """Panels of one size, each with these margins: left, bottom, right, top. Matplotlib's own layouts are slow."""
+    (width, height), (left, bottom, right, top) = size, margins
+    columns = min(columns, count)
+    rows, across, down = math.ceil(count / columns), left + width + right, bottom + height + top
+    figure = Figure((columns * across, rows * down))
+    corners = [(at % columns * across + left, (rows - 1 - at // columns) * down + bottom) for at in range(count)]
+    scale = np.tile(figure.get_size_inches(), 2)
+    return figure, [figure.add_axes(tuple(np.array([*corner, width, height]) / scale)) for corner in corners]
+
+
+def name_rows(axes: Axes, labels: Sequence[str], size: float = FONT_SIZE) -> None:
+    """Label y = 0, 1, ... from the top. Plain text costs a fraction of what ticks do."""
+    axes.set(yticks=[], ylim=(len(labels) - 0.5, -0.5))
+    place = axes.get_yaxis_transform() + _shift(axes, -0.07, 0)
+    for row, label in enumerate(labels):
+        axes.text(0, row, label, transform=place, ha="right", va="center", size=size)
+
+
+def name_columns(axes: Axes, labels: Sequence[str], size: float = FONT_SIZE, angle: float = 45) -> None:
+    axes.set_xticks([])
+    place = axes.get_xaxis_transform() + _shift(axes, 0, -0.06)
+    align = {0: ("center", "top"), 90: ("right", "center")}.get(int(angle), ("right", "top"))
+    for column, label in enumerate(labels):
+        axes.text(
+            column,
+            0,
+            label,
+            transform=place,
+            ha=align[0],
+            va=align[1],
+            size=size,
+            rotation=angle,
+            rotation_mode="anchor",
+        )
+
+
+def _shift(axes: Axes, right: float, up: float) -> Any:
+    return matplotlib.transforms.ScaledTranslation(right, up, axes.figure.dpi_scale_trans)
+
+
+def shade(axes: Axes, values: np.ndarray, norm: Normalize, texts: np.ndarray | None = None) -> Any:
+    """A heatmap with row 0 at the top. NaN is left white."""
+    rows, columns = values.shape
+    edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
+    gap = 0 if values.size > 1500 else 0.8
+    mesh = axes.pcolormesh(*edges, np.ma.masked_invalid(values), cmap=SHADES, norm=norm, ec="white", lw=gap)
+    axes.set(xticks=[], yticks=[], ylim=(rows - 0.5, -0.5), frame_on=False)
+    if texts is not None:
+        dark = np.asarray(norm(np.nan_to_num(values))) > 0.55
+        for row, column in np.argwhere(texts != ""):
+            colour = "white" if dark[row, column] else INK
+            axes.text(column, row, texts[row, column], ha="center", va="center", color=colour, size=FONT_SIZE - 1)
+    return mesh
+
+
+def save_plot(plot: Plot, folder: Path) -> None:
+    logging.getLogger("fontTools").setLevel(logging.ERROR)
+    settings: Any = {**matplotlib.rcParamsDefault, **STYLE, "font.family": _fonts(), "backend": "agg"}
+    with matplotlib.rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # drawn as a box; the tables have the real text
+        figure = plot.draw()
+        figure.savefig(folder / f"{plot.name}.png", dpi=DPI, pil_kwargs={"compress_level": 3})
+        figure.savefig(folder / f"{plot.name}.pdf", metadata={"CreationDate": None})
+
+
+@contextmanager
+def drawing(plots: Sequence[Plot], folder: Path, processes: int) -> Iterator[None]:
+    """Save the plots as PNG and PDF while the block runs. Matplotlib holds the GIL, so threads would not help."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if processes <= 1:
+        yield
+        for plot in plots:
+            save_plot(plot, folder)
+        return
+    with ProcessPoolExecutor(min(processes, len(plots)), multiprocessing.get_context("fork")) as pool:
+        jobs = [pool.submit(save_plot, plot, folder) for plot in plots]
+        yield
+        for job in jobs:
+            job.result()
+
+
+def figure_block(plot: Plot, folder: Path) -> dict[str, Any]:
+    """A saved plot as the page's template takes it."""
+    png = (folder / f"{plot.name}.png").read_bytes()
+    pixels = int.from_bytes(png[16:20])  # the width, in the header
+    return {
+        "kind": "figure",
+        "name": plot.name,
+        "title": plot.title,
+        "note": plot.note,
+        "width": round(pixels * 104 / DPI),  # which makes its text about the size of the page's
+        "png": base64.b64encode(png).decode(),
+    }

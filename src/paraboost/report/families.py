@@ -1,0 +1,69 @@
+"""Features grouped in a phonetician's words."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from paraboost.features import naming
+
+# The first pattern found in a descriptor's name decides. The eGeMAPS names, which users bring in files, are here too.
+DESCRIPTOR_FAMILIES = {
+    "pitch": r"^F0",
+    "voicing": r"^voic(ing|eProb)",
+    "jitter": r"^jitter",
+    "shimmer": r"^shimmer",
+    "harmonicity": r"^(log)?HNR|spectralHarmonicity",
+    "loudness": r"^audspec(Rasta)?_length|^pcm_(RMS|LOG)energy|^(pcm_)?loudness|^mfcc(_de)*\[0\]",
+    "band energy": r"_fband\d",
+    "low bands": r"^audSpec_Rfilt\D*\[[0-7]\]",
+    "middle bands": r"^audSpec_Rfilt\D*\[([89]|1[0-7])\]",
+    "high bands": r"^audSpec_Rfilt",
+    "spectral balance": r"spectral(RollOff|Centroid|Slope)|psySharpness|^alphaRatio|^hammarberg|^slopeU?V",
+    "spectral shape": r"spectral(Entropy|Variance|Skewness|Kurtosis)",
+    "spectral change": r"spectralFlux",
+    "zero crossings": r"^pcm_zcr",
+    "formants": r"^F[123](frequency|bandwidth|amplitude)",
+    "envelope (MFCC 1-4)": r"mfcc(\D*\[[1-4]\]|[1-4](?!\d))",
+    "fine detail (MFCC 5+)": r"mfcc(\D*\[\d+\]|\d)",
+}
+_LEVEL = ("amean", "posamean", "rqmean", "quartile1", "quartile2", "quartile3", "linregc2", "qregc3", "mean")
+_SPREAD = ("range", "iqr1-2", "iqr2-3", "iqr1-3", "pctlrange0-1", "stddev", "linregerrQ", "qregerrQ", "std")
+FUNCTIONAL_FAMILIES = {
+    "as it is": ("",),
+    "level": _LEVEL,
+    "extremes": ("percentile1.0", "percentile99.0"),
+    "variability": _SPREAD,
+    "distribution": ("skewness", "kurtosis", "flatness", *naming.TIMES[:4]),
+    "trend": ("linregc1", "qregc1", "qregc2"),
+    "timing": ("maxPos", "minPos", "centroid"),
+    "rises and falls": (*naming.TIMES[4:], *naming.PEAKS[8:]),
+    "peaks": naming.PEAKS[2:8],
+    "durations": (*naming.SEGMENTS, *naming.PEAKS[:2], "nnz"),
+    "modulation": naming.PREDICTION,
+}
+_FAMILY_OF = {functional: family for family, members in FUNCTIONAL_FAMILIES.items() for functional in members}
+_EMBEDDING = re.compile(r"(layer\d+)_\d+_([a-z]+)")
+
+
+class Parts(NamedTuple):
+    descriptor: str
+    functional: str
+    descriptor_family: str  # a descriptor that we do not know is its own family
+    functional_family: str
+
+
+@cache
+def _descriptor_family(descriptor: str) -> str:
+    return next((family for family, mark in DESCRIPTOR_FAMILIES.items() if re.search(mark, descriptor)), descriptor)
+
+
+def parts(name: str) -> Parts:
+    embedding = _EMBEDDING.fullmatch(name)
+    descriptor, functional = embedding.groups() if embedding else naming.split_name(name)
+    return Parts(descriptor, functional, _descriptor_family(descriptor), _FAMILY_OF.get(functional, functional))
+
+
+@cache
+def contour(descriptor: str) -> str:
+    """A descriptor without the marks of smoothing and of deltas."""
+    return re.sub(r"_(sma|de|ff0)(?=_|\[|$)", "", descriptor)
