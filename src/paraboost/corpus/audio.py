@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import soundfile
@@ -23,12 +22,6 @@ _UNSTATED_LENGTH = 2**62
 _CONVERT = "convert it to WAV or FLAC, for example with `ffmpeg -i IN OUT.wav`"
 
 
-class Measurement(NamedTuple):
-    digest: str
-    seconds: float
-    silent: bool
-
-
 class _Recording(soundfile.SoundFile):
     def seekable(self) -> bool:
         # Otherwise soundfile seeks after every read, which restarts an MP3 decoder and leaves a click at each block.
@@ -41,8 +34,8 @@ def read_audio(source: Source, rate: int) -> np.ndarray:
         return _resampled(_blocks(recording, frames, source), frames, recording.samplerate, rate)
 
 
-def measure_audio(source: Source) -> Measurement:
-    """The digest is of the mono samples and their rate, so lossless copies share it."""
+def measure_audio(source: Source) -> tuple[str, float, bool]:
+    """A digest of the mono samples and their rate, which lossless copies share; the seconds; whether all are zero."""
     with _opened(source) as (recording, frames):
         hasher = xxhash.xxh3_128(str(recording.samplerate).encode())
         decoded, silent = 0, True
@@ -50,7 +43,7 @@ def measure_audio(source: Source) -> Measurement:
             hasher.update(block.data)
             decoded += len(block)
             silent = silent and not block.any()
-        return Measurement(hasher.hexdigest(), decoded / recording.samplerate, silent)
+        return hasher.hexdigest(), decoded / recording.samplerate, silent
 
 
 def prepare_samples(samples: np.ndarray, given_rate: float, rate: int) -> np.ndarray:

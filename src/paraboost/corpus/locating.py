@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -68,6 +69,7 @@ class Locator:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.moved: list[str] = []  # what was found under more folders than its name has
 
     @cached_property
     def _index(self) -> NameIndex:
@@ -82,6 +84,7 @@ class Locator:
         found = self._index.matches(name)
         if not _ABSOLUTE.match(name):  # only another machine's path may lose folders: `sad/1.wav` is not `1.wav`
             found = [match for match in found if len(name_parts(match)) >= len(name_parts(name))]
+        self.moved += [match for match in found if len(found) == 1 and len(name_parts(match)) > len(name_parts(name))]
         alike = [match for match in found if Path(match).suffix.lower() == Path(name).suffix.lower()]
         return [self.folder / match for match in alike or found] or _with_any_suffix(path)
 
@@ -89,3 +92,29 @@ class Locator:
 def _with_any_suffix(path: Path) -> list[Path]:
     """For names without an extension that lead out of the folder."""
     return [Path(spelt) for suffix in sorted(AUDIO_SUFFIXES) if os.path.isfile(spelt := f"{path}{suffix}")]  # noqa: PTH113
+
+
+def match_names(wanted: Iterable[str], offered: Iterable[str]) -> tuple[dict[str, list[str]], list[str]]:
+    """For each wanted name that has any, the offered spellings of it, the exact one first; and the ambiguous names."""
+    spellings: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for name in dict.fromkeys(offered):
+        spellings[name_parts(name)].append(name)
+    index = NameIndex([group[0] for group in spellings.values()])
+    claims: dict[str, list[str]] = defaultdict(list)
+    ambiguous = []
+    for name in dict.fromkeys(wanted):
+        found = index.matches(name)
+        if len(found) > 1:
+            ambiguous.append(name)
+        elif found:
+            claims[found[0]].append(name)
+    matched = {}
+    for first, claimants in claims.items():
+        parts = name_parts(first)
+        closest = [name for name in claimants if name_parts(name) == parts] or claimants
+        if len(closest) == 1:
+            matched[closest[0]] = sorted(spellings[parts], key=closest[0].__ne__)
+        else:
+            matched |= {name: [name] for name in closest if name in spellings[parts]}
+            ambiguous += [name for name in closest if name not in spellings[parts]]
+    return matched, ambiguous

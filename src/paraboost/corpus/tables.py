@@ -32,6 +32,7 @@ SYNONYMS = {
 }
 _DELIMITERS = "\t;,|"
 _OPENING_ROWS = 50  # the header is looked for in these
+_OPENING_COLUMNS = 200
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\x1a"
 
 Row = tuple[int, list[str]]  # a line number and its cells
@@ -64,12 +65,12 @@ def find_column(columns: Iterable[str], name: str) -> str | None:
     headers = list(columns)
     if name in headers:
         return name
-    by_key = {_header_key(header): header for header in reversed(headers)}
-    keys = SYNONYMS.get(_header_key(name), (_header_key(name),))
+    by_key = {header_key(header): header for header in reversed(headers)}
+    keys = SYNONYMS.get(header_key(name), (header_key(name),))
     return next((by_key[key] for key in keys if key in by_key), None)
 
 
-def _header_key(header: str) -> str:
+def header_key(header: str) -> str:
     return re.sub(r"[\s_.()\[\]#-]+", "", text_key(header)) or header
 
 
@@ -109,7 +110,7 @@ def read_table(path: Path) -> Table:
     opening = list(islice(rows, _OPENING_ROWS))
     if not opening:
         raise ParaboostError(f"{path}: the table is empty; it needs a row of headers and a row for each clip")
-    position = _header_position(opening)
+    position = header_position([cells for _, cells in opening])
     header = opening[position][1]
     # Tables that were joined end to end repeat their header.
     body = list(
@@ -150,13 +151,13 @@ def _tidy(rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def _names_files(cells: list[str]) -> bool:
-    return any(_header_key(cell) in SYNONYMS["file"] for cell in cells)
+    return any(header_key(cell) in SYNONYMS["file"] for cell in cells[:_OPENING_COLUMNS])
 
 
-def _header_position(opening: list[Row]) -> int:
+def header_position(opening: list[list[str]]) -> int:
     """Titles and notes above the header fill fewer cells than the table does."""
-    filled = [sum(map(bool, cells)) for _, cells in opening]
-    named = [position for position, (_, cells) in enumerate(opening) if _names_files(cells)]
+    filled = [sum(map(bool, cells)) for cells in opening]
+    named = [position for position, cells in enumerate(opening) if _names_files(cells)]
     usual = Counter(reversed(filled)).most_common(1)[0][0]
     wide_enough = [position for position in named if filled[position] >= usual - 1]
     if wide_enough or named:
@@ -169,7 +170,7 @@ def _text_rows(path: Path) -> Iterator[Row]:
     if "\0" in text:
         raise ParaboostError(f"{path}: not UTF-8 text; save it as UTF-8 (in Excel: CSV UTF-8)")
     sample = [line for line in text[: 2**17 - 1].split("\n") if line.strip(_DELIMITERS + " ")][:_OPENING_ROWS]
-    delimiter = max(_DELIMITERS, key=lambda candidate: _fit(sample, candidate))
+    delimiter = find_delimiter(sample)
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 0
     try:
@@ -180,9 +181,16 @@ def _text_rows(path: Path) -> Iterator[Row]:
         raise ParaboostError(f'{path}, line {line + 1}: a quote (") is out of place ({error}); mend it') from None
 
 
+def find_delimiter(opening_lines: list[str]) -> str:
+    return max(_DELIMITERS, key=lambda delimiter: _fit(opening_lines, delimiter))
+
+
 def _fit(sample: list[str], delimiter: str) -> tuple[int, int]:
     """How well a delimiter splits the opening lines: into a header that we know, then into rows of one width."""
-    rows = list(csv.reader(sample, delimiter=delimiter, skipinitialspace=True))
+    rows = [
+        re.sub(r'"[^"]*"', lambda quoted: quoted[0][1:-1].replace(delimiter, ""), line).split(delimiter)
+        for line in sample
+    ]
     widths = Counter(len(cells) for cells in rows if len(cells) > 1)
     header_width = next((len(cells) for cells in rows if _names_files(cells)), 0)
     return header_width, max(widths.values(), default=0) if header_width != 1 else delimiter == ","

@@ -1,0 +1,107 @@
+"""Giving each clip its events."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from pathlib import Path
+
+from paraboost.corpus.clips import Clip, Event, Findings
+from paraboost.corpus.event_files import label_files, read_event_table, read_label_file, read_mlf
+from paraboost.corpus.events import settle
+from paraboost.corpus.locating import match_names
+from paraboost.corpus.tables import merge_spellings, text_key
+from paraboost.errors import ParaboostError
+
+BACKGROUND_LABELS = frozenset({"", "garbage", "background"})
+ClipEvents = list[list[Event] | None]  # None where a clip's events are unknown
+
+
+def read_events(path: Path, tier: str | None, clips: Sequence[Clip], findings: Findings) -> ClipEvents:
+    problems_before = len(findings.problems)
+    try:
+        recordings = _by_recording(path, tier, clips, findings)
+    except ParaboostError as error:
+        findings.problems.append(str(error))
+        return [None] * len(clips)
+    if clips and not recordings and len(findings.problems) == problems_before:
+        findings.problems.append(
+            f"{path}: no labels for any clip, such as {clips[0].name!r}; name files as the table does"
+        )
+    recordings = dict(zip(recordings, without_background(list(recordings.values())), strict=True))
+    _check_times(path, recordings, clips, findings)
+    settled = {name: settle(events) for name, events in recordings.items()}
+    overlapping = [name for name, events in recordings.items() if not set(settled[name]) <= set(events)]
+    findings.mention("events overlap, and the later one holds, in", overlapping)
+    findings.mention("no event labels were found for", [*dict.fromkeys(c.name for c in clips if c.name not in settled)])
+    return [_cut(settled[clip.name], clip) if clip.name in settled else None for clip in clips]
+
+
+def without_background(groups: list[list[Event]]) -> list[list[Event]]:
+    """Also writes each label in one way."""
+    labels = sorted({event.label for events in groups for event in events})
+    spelling = {
+        label: merged
+        for label, merged in zip(labels, merge_spellings(labels), strict=True)
+        if merged and text_key(label) not in BACKGROUND_LABELS
+    }
+    return [
+        [Event(start, end, spelling[label]) for start, end, label in events if label in spelling] for events in groups
+    ]
+
+
+def _by_recording(path: Path, tier: str | None, clips: Sequence[Clip], findings: Findings) -> dict[str, list[Event]]:
+    files = label_files(path)
+    if files is not None:
+        matched = _match(path, clips, list(files), findings)
+        return _read_each({name: files[spellings[0]] for name, spellings in matched.items()}, tier, findings)
+    is_table = path.suffix.lower() != ".mlf"
+    listed = read_event_table(path, findings) if is_table else read_mlf(path)
+    matched = _match(path, clips, list(listed), findings)
+    recordings = {name: [event for one in spellings for event in listed[one]] for name, spellings in matched.items()}
+    if is_table:
+        # A table has no row for a clip without events. Only a partition that it never mentions is unlabelled.
+        covered = {clip.partition for clip in clips if clip.name in recordings}
+        recordings |= {clip.name: [] for clip in clips if clip.partition in covered and clip.name not in recordings}
+    return recordings
+
+
+def _match(path: Path, clips: Sequence[Clip], offered: list[str], findings: Findings) -> dict[str, list[str]]:
+    matched, ambiguous = match_names((clip.name for clip in clips), offered)
+    findings.refuse(f"{path}: cannot tell which labels belong to", ambiguous, "give the folders too, as the table does")
+    used = {spelling for spellings in matched.values() for spelling in spellings}
+    findings.mention(f"{path.name} has labels that match no clip", [name for name in offered if name not in used])
+    return matched
+
+
+def _read_each(files: dict[str, Path], tier: str | None, findings: Findings) -> dict[str, list[Event]]:
+    recordings, errors = {}, []
+    for name, file in files.items():
+        try:
+            recordings[name] = read_label_file(file, tier)
+        except ParaboostError as error:
+            errors.append((file, error))
+    findings.refuse_alike(errors)
+    return recordings
+
+
+def _check_times(path: Path, recordings: dict[str, list[Event]], clips: Sequence[Clip], findings: Findings) -> None:
+    lengths = {clip.name: clip.seconds for clip in clips if not clip.is_segment}
+    timed = [(name, event) for name, events in recordings.items() if name in lengths for event in events]
+    outside = [f"{name} at {event.start:g} s" for name, event in timed if event.start >= lengths[name]]
+    if 2 * len(outside) > len(timed):
+        findings.refuse(f"{path}: most events start after their recording's end", outside, "give times in seconds")
+    else:
+        findings.mention("events that start after their recording's end are left out", outside)
+    empty = [f"{name} at {e.start:g} s" for name, events in recordings.items() for e in events if e.end == e.start]
+    findings.mention("events of no length are left out", empty)
+
+
+def _cut(events: list[Event], clip: Clip) -> list[Event]:
+    """The part of a recording's settled events that lies in the clip, counted from the clip's start."""
+    offset = (clip.source and clip.source.start) or 0.0
+    first = bisect_right(events, offset, key=lambda event: event.end)
+    last = bisect_left(events, offset + clip.seconds, key=lambda event: event.start)
+    shifted = (
+        Event(round(max(start - offset, 0.0), 9), min(round(end - offset, 9), clip.seconds), label)
+        for start, end, label in events[first:last]
+    )
+    return [event for event in shifted if event.end > event.start]
