@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from paraboost.files import whole
 
@@ -26,8 +26,12 @@ def unguard(text: str) -> str:
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Write the file whole or not at all. None and NaN become empty cells."""
     with whole(path) as partial, partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
-        writer = csv.writer(stream, lineterminator="\n")
-        writer.writerow(map(guard, header))
-        writer.writerows(
-            [guard(cell) if isinstance(cell, str) else cell if cell == cell else None for cell in row] for row in rows
-        )
+        print_csv(stream, header, rows)
+
+
+def print_csv(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow(map(guard, header))
+    writer.writerows(
+        [guard(cell) if isinstance(cell, str) else cell if cell == cell else None for cell in row] for row in rows
+    )

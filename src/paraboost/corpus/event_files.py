@@ -42,11 +42,12 @@ def read_event_table(path: Path, findings: Findings) -> dict[str, list[Event]]:
     spans, problems = read_times(table)
     findings.problems += problems
     events: dict[str, list[Event]] = defaultdict(list)
-    incomplete, backwards = [], []
+    incomplete, backwards, unnamed = [], [], []
     for line, name, span, label in zip(table.lines, table.cells("file"), spans, labels, strict=True):
         start, end = span or (None, None)
         if name and (span is None or label is None):
             events.setdefault(name, [])
+            unnamed += [line] * (end is not None)
         elif name is None or start is None or end is None:
             incomplete.append(line)
         elif end < start:
@@ -55,6 +56,7 @@ def read_event_table(path: Path, findings: Findings) -> dict[str, list[Event]]:
             events[name].append(Event(start, end, label or ""))
     findings.refuse(f"{path}: a file, start or end is missing on line", incomplete, "fill it in or delete the row")
     findings.refuse(f"{path}: events end before they start", backwards, "`end` is a time, not a length")
+    findings.mention(f"{path.name}: events with no label count as background, on line", unnamed)
     return events
 
 
@@ -85,7 +87,7 @@ def read_audacity(path: Path) -> list[Event]:
     for number, line in _lines(path):
         if line.startswith("\\"):  # the label's frequency range
             continue
-        *times, label = [*line.split(maxsplit=2), "", ""][:3]
+        *times, label = (cell.strip('"') for cell in [*line.split(maxsplit=2), "", ""][:3])
         # Audacity never groups thousands, so a comma can only be the decimal mark.
         start, end = (parse_number(time.replace(",", ".")) for time in times)
         if start is None or end is None:

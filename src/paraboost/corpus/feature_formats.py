@@ -24,7 +24,9 @@ _COMPARE_WIDTH = 6373
 _NAME_COLUMNS = ("file", "name", "instance_name")
 _TIME_COLUMNS = ("start", "end", "frameTime", "frameIndex")
 _LABEL_COLUMNS = ("class", "label", "target", "numeric_class", "numeric_label", "speaker", "partition", "fold")
-_MISSING = [pad + text for text in ("", "?", "NA", "N/A", "nan", "NaN", "-nan", "-nan(ind)") for pad in ("", " ")]
+_MISSING = [
+    pad + text for text in ("", "?", "NA", "N/A", "n/a", "nan", "NaN", "-nan", "-nan(ind)") for pad in ("", " ")
+]
 _UNNAMED = "Unnamed: "
 _BLANK = b" \t\r\n,;\x1a"
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf", re.IGNORECASE)
@@ -156,6 +158,8 @@ def _csv_header(path: Path, stream: BinaryIO) -> _Dialect:
     rows = [[cell.strip() for cell in next(csv.reader([text], delimiter=delimiter))] for _, text in opening]
     position = header_position(rows)
     headers, sample = rows[position], rows[position + 1 :][:_SAMPLE_ROWS]
+    if not sample:
+        raise ParaboostError(f"{path}: it has headers but no rows; copy it again or leave it out")
     if sum(parse_number(header) is not None for header in headers) * 2 > len(headers) and "0" not in headers:
         raise ParaboostError(f"{path}: the first row holds numbers; add a row of headers")
     columns = [[row[at] for row in sample if at < len(row) and row[at] not in _MISSING] for at in range(len(headers))]

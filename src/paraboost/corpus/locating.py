@@ -35,7 +35,7 @@ def files_under(folder: Path, suffixes: frozenset[str] = AUDIO_SUFFIXES) -> list
 
 def name_parts(name: str) -> tuple[str, ...]:
     """A path's parts, without regard to case, Unicode form, the kind of slash or an audio file's extension."""
-    text = unicodedata.normalize("NFC", name).casefold().replace("\\", "/")
+    text = unicodedata.normalize("NFKC", name).casefold().replace("\\", "/")
     stem, dot, suffix = text.rpartition(".")
     return tuple(
         part for part in (stem if dot + suffix in AUDIO_SUFFIXES else text).split("/") if part not in ("", ".")

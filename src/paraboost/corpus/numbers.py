@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 
 _PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
@@ -16,7 +17,7 @@ def parse_number(text: str | None, decimal: str | None = None) -> float | None:
     `1,5` is one and a half. `1,234` is None unless `decimal` says that the comma is the decimal mark, and then
     `1.234` is None: either may hold a thousands separator.
     """
-    text = (text or "").strip().replace("\N{MINUS SIGN}", "-")
+    text = unicodedata.normalize("NFKC", text or "").strip().replace("\N{MINUS SIGN}", "-")
     if _EITHER_WAY.fullmatch(text):
         return float(text.replace(",", ".")) if (decimal or ".") in text else None
     if grouped := _GROUPED.fullmatch(text):

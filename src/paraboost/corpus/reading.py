@@ -37,6 +37,8 @@ def read_corpus(
         table = read_table(corpus.table) if corpus.table else None
         if table is not None:
             table.require("file")
+            if not table.lines:
+                raise ParaboostError(f"{table.path}: it has headers but no rows; add a row for each clip")
     except ParaboostError as error:
         return None, [str(error)]
     files = open_feature_files(corpus.feature_files, table, cache, findings) if corpus.feature_files else None
@@ -61,8 +63,6 @@ class Reader:
         self.names = table.cells("file")
         self.spans, problems = read_spans(table)
         findings.problems += problems
-        if not self.names:
-            findings.problems.append(f"{table.path}: it has headers but no rows; add a row for each clip")
         nameless = [line for line, name in zip(table.lines, self.names, strict=True) if name is None]
         findings.refuse(f"{table.path}: no file is named on line", nameless, "fill it in or delete the row")
         self.file_rows: Sequence[Rows | None] = [None] * len(self.names)

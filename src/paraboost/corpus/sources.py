@@ -37,6 +37,13 @@ def as_items(items: Item | Iterable[Item]) -> list[Item]:
     return [items] if isinstance(items, str | os.PathLike) else list(items)
 
 
+def refuse_to_overwrite(out: Path, inputs: Iterable[Path]) -> None:
+    if out.is_dir():
+        raise ParaboostError(f"{out}: this is a folder; name a file to write")
+    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
+        raise ParaboostError(f"{out}: this is one of the inputs; write to another file")
+
+
 def _table_sources(table: Table) -> list[NamedSource]:
     table.require("file")
     spans, problems = read_spans(table)

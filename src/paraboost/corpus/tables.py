@@ -76,12 +76,12 @@ def header_key(header: str) -> str:
 
 def text_key(text: str) -> str:
     """Equal for texts that differ only in case, spacing or Unicode form."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def merge_spellings(cells: Sequence[str | None]) -> list[str | None]:
     """Write all variants of a label in one way, which depends on neither the order nor the number of rows."""
-    distinct = sorted({cell for cell in cells if cell is not None})
+    distinct = sorted({cell for cell in cells if cell is not None}, key=lambda cell: (cell.isascii(), cell))
     spelling = {text_key(cell): unicodedata.normalize("NFC", " ".join(cell.split())) for cell in distinct}
     merged = {cell: spelling[text_key(cell)] for cell in distinct}
     return [None if cell is None else merged[cell] for cell in cells]
@@ -168,7 +168,9 @@ def header_position(opening: list[list[str]]) -> int:
 def _text_rows(path: Path) -> Iterator[Row]:
     text = read_text(path)
     if "\0" in text:
-        raise ParaboostError(f"{path}: not UTF-8 text; save it as UTF-8 (in Excel: CSV UTF-8)")
+        raise ParaboostError(
+            f"{path}: holds NUL bytes, so it is not UTF-8 text; save it as UTF-8 (in Excel: CSV UTF-8)"
+        )
     sample = [line for line in text[: 2**17 - 1].split("\n") if line.strip(_DELIMITERS + " ")][:_OPENING_ROWS]
     delimiter = find_delimiter(sample)
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)

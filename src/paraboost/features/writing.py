@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from paraboost.corpus.clips import NamedSource
-from paraboost.corpus.sources import Item, as_items, find_sources
+from paraboost.corpus.sources import Item, as_items, find_sources, refuse_to_overwrite
 from paraboost.errors import ParaboostError, raise_all
 from paraboost.features.extraction import compute_all, has_segments, row_starts
 from paraboost.features.sets import FeatureSettings, feature_set
@@ -55,13 +55,6 @@ def extract_to_file(items: Item | Iterable[Item], features: str, out: Path) -> l
     except OSError as error:
         raise ParaboostError(f"{out}: cannot be written ({error.strerror or error}); choose another place") from None
     return problems
-
-
-def refuse_to_overwrite(out: Path, inputs: Iterable[Path]) -> None:
-    if out.is_dir():
-        raise ParaboostError(f"{out}: this is a folder; name a file to write")
-    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
-        raise ParaboostError(f"{out}: this is one of the inputs; write to another file")
 
 
 def _pieces(
