@@ -82,8 +82,8 @@ class TaskScores:
         wanted = [(choice, partition) for choice in distinct for partition in PARTITIONS]
         scored = thread_map(lambda key: self._score(self.sets(*key)), wanted, threads)
         self._scored = dict(zip(wanted, scored, strict=True))
-        # What the report describes in detail: test, unless it has no labels.
-        self.shown: Partition = "test" if self.of(self.selected, "test").metrics else "dev"
+        # What the report describes in detail: test, unless its labels give no score.
+        self.shown: Partition = "test" if self.headline in self.of(self.selected, "test").metrics else "dev"
 
     def best_on_dev(self, systems: list[int]) -> Choice:
         """For each split the best of these systems, which is the selected one if that is among them."""

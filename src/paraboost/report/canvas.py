@@ -1,7 +1,6 @@
 """What all figures share: the style, layouts measured in inches, heatmaps, and saving."""
 
 import base64
-import logging
 import math
 import multiprocessing
 import warnings
@@ -26,6 +25,7 @@ from paraboost.report.tables import one_line
 
 DPI = 160
 FONT_SIZE = 8.5
+MOST_VECTOR_CELLS = 400
 INK, GREY, FAINT = "#1c2530", "#66717e", "#e3e7ec"
 # Okabe and Ito's colours, which stay distinct with every kind of colour blindness.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000")
@@ -37,7 +37,6 @@ WIDER_ALPHABETS = ("Noto Sans CJK JP", "Noto Sans", "Arial Unicode MS")
 STYLE = {
     "text.parse_math": False,  # a label's dollar signs are its own
     "font.size": FONT_SIZE,
-    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
@@ -127,8 +126,9 @@ def shade(axes: Axes, values: np.ndarray, norm: Normalize, texts: np.ndarray | N
     """A heatmap with row 0 at the top. NaN is left white."""
     rows, columns = values.shape
     edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
-    gap = 0 if values.size > 1500 else 0.8
-    mesh = axes.pcolormesh(*edges, np.ma.masked_invalid(values), cmap=SHADES, norm=norm, ec="white", lw=gap)
+    # A PDF takes long to draw many cells one by one.
+    looks: dict[str, Any] = {"rasterized": True} if values.size > MOST_VECTOR_CELLS else {"ec": "white", "lw": 0.8}
+    mesh = axes.pcolormesh(*edges, np.ma.masked_invalid(values), cmap=SHADES, norm=norm, **looks)
     axes.set(xticks=[], yticks=[], ylim=(rows - 0.5, -0.5), frame_on=False)
     if texts is not None:
         dark = np.asarray(norm(np.nan_to_num(values))) > 0.55
@@ -139,13 +139,12 @@ def shade(axes: Axes, values: np.ndarray, norm: Normalize, texts: np.ndarray | N
 
 
 def save_plot(plot: Plot, folder: Path) -> None:
-    logging.getLogger("fontTools").setLevel(logging.ERROR)
     settings: Any = {**matplotlib.rcParamsDefault, **STYLE, "font.family": _fonts(), "backend": "agg"}
     with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # drawn as a box; the tables have the real text
         figure = plot.draw()
         figure.savefig(folder / f"{plot.name}.png", dpi=DPI, pil_kwargs={"compress_level": 3})
-        figure.savefig(folder / f"{plot.name}.pdf", metadata={"CreationDate": None})
+        figure.savefig(folder / f"{plot.name}.pdf", dpi=DPI, metadata={"CreationDate": None})
 
 
 @contextmanager

@@ -23,8 +23,8 @@ DESCRIPTOR_FAMILIES = {
     "spectral change": r"spectralFlux",
     "zero crossings": r"^pcm_zcr",
     "formants": r"^F[123](frequency|bandwidth|amplitude)",
-    "envelope (MFCC 1-4)": r"mfcc(\D*\[[1-4]\]|[1-4](?!\d))",
-    "fine detail (MFCC 5+)": r"mfcc(\D*\[\d+\]|\d)",
+    "envelope, MFCC 1-4": r"mfcc(\D*\[[1-4]\]|[1-4](?!\d))",
+    "fine detail, MFCC 5+": r"mfcc(\D*\[\d+\]|\d)",
 }
 _LEVEL = ("amean", "posamean", "rqmean", "quartile1", "quartile2", "quartile3", "linregc2", "qregc3", "mean")
 _SPREAD = ("range", "iqr1-2", "iqr2-3", "iqr1-3", "pctlrange0-1", "stddev", "linregerrQ", "qregerrQ", "std")
@@ -50,6 +50,10 @@ class Parts(NamedTuple):
     functional: str
     descriptor_family: str  # a descriptor that we do not know is its own family
     functional_family: str
+
+    def in_words(self) -> str:
+        delta = "change in " if re.search(r"_de(_|\[|$)", self.descriptor) else ""
+        return delta + self.descriptor_family + (f": {self.functional_family}" if self.functional else "")
 
 
 @cache

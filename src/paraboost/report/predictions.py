@@ -12,31 +12,11 @@ from paraboost.evaluation.outcome import Predictions, SplitOutcome, TaskOutcome
 from paraboost.evaluation.scoring import TaskScores
 from paraboost.features.sets import HOP_SECONDS
 from paraboost.report import systems
-from paraboost.report.tables import DECIMALS, fraction
+from paraboost.report.columns import DECIMALS, class_columns, rounded_probabilities
+from paraboost.report.tables import fraction
 from paraboost.spreadsheet import write_csv
 
-OWN_COLUMNS = ("file", "start", "end", "speaker", "split", "truth", "prediction", "true_value", "value")
 BLOCK_ROWS = 50_000
-
-
-def class_columns(classes: Sequence[str]) -> list[str]:
-    """Each class's own name, with `p_` before it where a column of ours has that name."""
-    taken, columns = {*OWN_COLUMNS, *classes}, []
-    for name in classes:
-        column = name
-        while name in OWN_COLUMNS and column in taken:
-            column = f"p_{column}"
-        taken.add(column)
-        columns.append(column)
-    return columns
-
-
-def rounded_probabilities(probabilities: np.ndarray) -> np.ndarray:
-    """Rounded so that the prediction is the one greatest: where rounding leaves a tie, it gains a last digit."""
-    steps = np.rint(probabilities.astype(np.float64) * 10**DECIMALS)
-    rows, winners = np.arange(len(steps)), probabilities.argmax(axis=1)
-    steps[rows, winners] += np.sum(steps == steps[rows, winners, None], axis=1) > 1
-    return steps / 10**DECIMALS
 
 
 def _starts(outcome: TaskOutcome, clips: np.ndarray) -> np.ndarray:

@@ -61,7 +61,7 @@ def confusion_plots(scores: TaskScores) -> dict[str, Plot]:
     """By system, `selected` first. The number keeps apart names that differ only in what a file name cannot hold."""
     plots = {}
     for name, choice in systems.ranked(scores).items():
-        stem = name if name == SELECTED else f"{choice[0] + 1}_{re.sub(r'[^A-Za-z0-9]+', '-', name)[:80]}"
+        stem = SELECTED if choice == scores.selected else f"{choice[0] + 1}_{re.sub(r'[^A-Za-z0-9]+', '-', name)[:80]}"
         draw = partial(_draw_confusion, scores.of(choice, scores.shown).confusion, scores.outcome.classes)
         plots[name] = Plot(
             f"confusion_{stem}", f"Confusions of {name}", f"Percent of each row, on {scores.shown}.", draw
@@ -122,7 +122,7 @@ def _draw_curves(curves: list[tuple[str, str, list[Curve]]], label: str) -> Figu
             axes.locator_params("x", numticks=4)
         else:
             axes.xaxis.set(major_locator=MaxNLocator(4, integer=True), major_formatter=EngFormatter(sep=""))
-        axes.locator_params("y", nbins=4)
+        axes.locator_params("y", nbins=5)
         axes.set(xlabel=stop, ylabel="" if at % columns else label, ylim=(min(heights) - 1, max(heights) + 1))
         axes.set_title(canvas.short(title, 108 // columns))
         axes.grid(axis="y")

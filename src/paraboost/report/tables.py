@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from paraboost.report.columns import DECIMALS
 from paraboost.spreadsheet import write_csv
 
-DECIMALS = 6
 NOTHING = "\N{EN DASH}"
 LATEX_ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -71,7 +71,7 @@ def _texts(cell: Any) -> tuple[str, str]:
 
 
 def _numeric_columns(table: Table) -> list[bool]:
-    return [not any(isinstance(row[at], str) and row[at] for row in table.rows) for at in range(len(table.columns))]
+    return [all(not isinstance(row[at], str) for row in table.rows) for at in range(len(table.columns))]
 
 
 def _csv_columns(title: str, cells: list[Any]) -> list[list[Any]]:
@@ -131,6 +131,7 @@ def table_block(table: Table) -> dict[str, Any]:
         "note": table.note + cut,
         "columns": list(table.columns),
         "numeric": _numeric_columns(table),
+        "intervals": [any(_texts(row[at])[1] for row in table.rows) for at in range(len(table.columns))],
         "rows": rows,
         "bars": table.bars,
         "marked": table.marked,

@@ -1,7 +1,8 @@
 """Writing all of one task's result files."""
 
 import shutil
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,16 @@ from paraboost.report.systems import METRICS, counted, in_words
 from paraboost.report.tables import Table, fraction, save_table, table_block
 from paraboost.report.timeline import timeline_plot
 
-Block = Table | Plot | str | list[Plot] | None  # text is a paragraph, and a list of plots is shown folded
+
+@dataclass(frozen=True)
+class Folded:
+    """What the page shows on a click."""
+
+    title: str
+    blocks: Sequence[Table | Plot]
+
+
+Block = Table | Plot | Folded | str | None  # text is a paragraph
 
 
 def write_task(
@@ -32,7 +42,9 @@ def write_task(
     no_audio = score_tables.no_audio_table(scores)
     sections = _sections(scores, [Table(**table) for table in extra_tables], no_audio, _usage_blocks(usage, named))
     blocks = [one for section in sections.values() for block in section for one in _unfolded(block)]
-    with drawing([block for block in blocks if isinstance(block, Plot)], folder / FIGURES, threads):
+    plots = {block.name: block for block in blocks if isinstance(block, Plot)}
+    # The slowest come last on the page, and are best started first.
+    with drawing(list(plots.values())[::-1], folder / FIGURES, threads):
         predictions.write_predictions(scores, folder / "predictions.csv")
         predictions.write_selection(scores, folder / "selection.csv")
         if outcome.kind == "frames":
@@ -80,7 +92,7 @@ def _sections(
             score_tables.recall_table(scores, units) if labelled else None,
             score_plots.values_plot(scores, units) if labelled else None,
             timeline_plot(scores),
-            list(confusions.values()),
+            Folded("Confusions of every system", list(confusions.values())),
         ],
         "Speakers and groups": [
             score_tables.speakers_table(scores, units),
@@ -102,11 +114,11 @@ def _usage_blocks(usage: Usage | None, named: list[Parts]) -> list[Block]:
         return []
     heatmap, *others = usage_report.usage_plots(usage, named)
     most, least = usage_report.usage_tables(usage, named)
-    return [usage_report.usage_summary(usage, named), heatmap, most, *others, least]
+    return [usage_report.usage_summary(usage, named), heatmap, most, *others, Folded(least.title, [least])]
 
 
 def _unfolded(block: Block) -> list[Block]:
-    return list(block) if isinstance(block, list) else [block]
+    return list(block.blocks) if isinstance(block, Folded) else [block]
 
 
 def _page_block(block: Block, folder: Path) -> dict[str, Any]:
@@ -114,8 +126,8 @@ def _page_block(block: Block, folder: Path) -> dict[str, Any]:
         return table_block(block)
     if isinstance(block, Plot):
         return figure_block(block, folder / FIGURES)
-    if isinstance(block, list):
-        return {"kind": "gallery", "figures": [figure_block(plot, folder / FIGURES) for plot in block]}
+    if isinstance(block, Folded):
+        return {"kind": "folded", "title": block.title, "blocks": [_page_block(one, folder) for one in block.blocks]}
     return {"kind": "text", "text": block}
 
 

@@ -14,6 +14,7 @@ from paraboost.evaluation.usage import Usage
 from paraboost.report import canvas
 from paraboost.report.canvas import Plot
 from paraboost.report.families import DESCRIPTOR_FAMILIES, FUNCTIONAL_FAMILIES, Parts, contour
+from paraboost.report.systems import counted
 from paraboost.report.tables import Score, Table
 from paraboost.spreadsheet import write_csv
 
@@ -31,6 +32,7 @@ class Grid(NamedTuple):
     columns: list[str]
     values: np.ndarray  # a cell's mean importance over the average feature's; NaN where it holds no feature
     shares: np.ndarray  # each row's total importance
+    means: np.ndarray  # as `values`, for whole rows
 
 
 def write_usage(usage: Usage, parts: list[Parts], path: Path) -> None:
@@ -50,16 +52,17 @@ def write_usage(usage: Usage, parts: list[Parts], path: Path) -> None:
 
 def usage_summary(usage: Usage, parts: list[Parts]) -> str:
     grid = _family_grid(usage, parts)
-    leaders = ", ".join(f"{grid.rows[row]} ({grid.shares[row]:.0%})" for row in np.argsort(-grid.shares)[:3])
+    leaders = [f"{grid.rows[row]} ({grid.means[row]:.1f})" for row in np.argsort(-grid.means, kind="stable")[:3]]
     text = (
-        f"{usage.system} used {np.count_nonzero(usage.count):,} of its {len(usage.count):,} features. "
-        f"A feature's importance is its share of the training loss removed, most of which went to {leaders}."
+        f"The system {usage.system} used {np.count_nonzero(usage.count):,} of its {len(usage.count):,} features. "
+        "A feature's importance is its share of the training loss removed. Feature for feature, with 1 as the average, "
+        f"the most went to {'; '.join(leaders)}."
     )
     if np.isnan(usage.chance):
         return text
     return (
-        f"{text} With shuffled labels, one used feature in a hundred reaches {usage.chance:.2%}; with the real labels "
-        f"{np.count_nonzero(usage.importance > usage.chance):,} of them passed that level."
+        f"{text} The chance level is {usage.chance:.2%}: one feature in a hundred of those that a model uses reaches it "
+        f"when the labels are shuffled. With the real labels, {np.count_nonzero(usage.importance > usage.chance):,} did."
     )
 
 
@@ -71,14 +74,13 @@ def usage_tables(usage: Usage, parts: list[Parts]) -> list[Table]:
 
     def row(at: int) -> list[object]:
         part, importance = parts[at % len(parts)], usage.importance[at]
-        words = part.descriptor_family + (f", {part.functional_family}" if part.functional else "")
         times = round(float(importance / usage.chance), 1) if usage.chance > 0 else None
         scores = [Score(importance, style="share"), times, Score(usage.stability[at])]
-        return [usage.name(at), words, usage.offset(at), int(usage.count[at]), *scores]
+        return [usage.name(at), part.in_words(), usage.offset(at), int(usage.count[at]), *scores]
 
-    note = f"Count is over {usage.models:,} model(s); stability is the share of them in which the feature beats chance."
+    note = f"Count is over {counted(usage.models, 'model')}. Stability is the share of models in which it beats chance."
     least = np.lexsort((usage.importance, usage.count))[:LISTED_FEATURES].tolist()
-    unused = f"{np.count_nonzero(usage.count == 0):,} features were never used."
+    unused = f"Never used: {counted(np.count_nonzero(usage.count == 0), 'feature')}."
     return [
         table("top_features", "The most important features", note, usage.ranking()[:LISTED_FEATURES]),
         table("least_used_features", "The least used features", unused, least),
@@ -87,7 +89,7 @@ def usage_tables(usage: Usage, parts: list[Parts]) -> list[Table]:
 
 def usage_plots(usage: Usage, parts: list[Parts]) -> list[Plot]:
     """The first is the task's heatmap."""
-    note = f"Each cell is the mean importance of its features, {SCALE}. Brackets give a row's share of the whole."
+    note = f"The mean importance of a cell's features, deltas included, {SCALE}. Brackets give a row's total share."
     plots = [Plot("usage", "Importance by family", note, partial(_draw_families, _family_grid(usage, parts)))]
     if usage.spreads:
         spreads = {_label(usage, feature): spread for feature, spread in usage.spreads.items()}
@@ -130,12 +132,14 @@ def _grid(usage: Usage, cells: list[tuple[str, str]], orders: tuple[list[str], l
     np.add.at(totals, (row_of, column_of), usage.by_offset(usage.importance).sum(axis=1))
     np.add.at(sizes, (row_of, column_of), 1 / len(cells))
     kept = np.sort(np.argsort(-totals.sum(axis=1), kind="stable")[:most_rows])
-    return Grid([rows[at] for at in kept], columns, ratio(totals, sizes)[kept], totals.sum(axis=1)[kept])
+    totals, sizes = totals[kept], sizes[kept]
+    shares = totals.sum(axis=1)
+    return Grid([rows[at] for at in kept], columns, ratio(totals, sizes), shares, shares / sizes.sum(axis=1))
 
 
-def _norm(values: np.ndarray, power: float) -> PowerNorm:
+def _norm(values: np.ndarray) -> PowerNorm:
     """A power under 1 keeps modest cells visible beside a dominant one."""
-    return PowerNorm(power, 0, np.nanmax(values) or 1)
+    return PowerNorm(0.7, 0, np.nanmax(values) or 1)
 
 
 def _draw_families(grid: Grid) -> Figure:
@@ -145,7 +149,7 @@ def _draw_families(grid: Grid) -> Figure:
     bottom = 0.3 if few else 0.75 * canvas.inches(grid.columns) + 0.25
     figure, (axes,) = canvas.panels(1, 1, size, (canvas.inches(rows) + 0.2, bottom, 0.15, 0.35))
     texts = np.where(np.isnan(grid.values), "", np.char.mod("%.1f", grid.values))
-    canvas.shade(axes, grid.values, _norm(grid.values, 0.75), texts)
+    canvas.shade(axes, grid.values, _norm(grid.values), texts)
     canvas.name_rows(axes, rows)
     canvas.name_columns(axes, grid.columns, angle=0 if few else 45)
     axes.set_title("importance (average = 1)", loc="right", color=canvas.GREY)
@@ -165,7 +169,7 @@ def _draw_descriptors(grid: Grid) -> Figure:
     size = (max(2.0, 0.125 * len(columns)), 0.125 * len(rows))
     margins = (canvas.inches(rows, SMALL) + 0.2, canvas.inches(columns, SMALL) + 0.2, 0.2, 0.65)
     figure, (axes,) = canvas.panels(1, 1, size, margins)
-    _colour_bar(figure, canvas.shade(axes, grid.values, _norm(grid.values, 0.5)), "importance (average = 1)")
+    _colour_bar(figure, canvas.shade(axes, grid.values, _norm(grid.values)), "importance (average = 1)")
     canvas.name_rows(axes, rows, SMALL)
     canvas.name_columns(axes, columns, SMALL, angle=90)
     return figure
@@ -177,7 +181,7 @@ def _draw_offsets(names: list[str], counts: np.ndarray) -> Figure:
     size = (1.3 if len(pieces) > 1 else 3, 0.125 * len(pieces[0]))
     figure, all_axes = canvas.panels(len(pieces), 3, size, (canvas.inches(labels, SMALL) + 0.15, 0.5, 0.15, 0.65))
     for axes, piece in zip(all_axes, pieces, strict=True):
-        mesh = canvas.shade(axes, counts[piece], _norm(counts, 0.5))
+        mesh = canvas.shade(axes, counts[piece], _norm(counts))
         canvas.name_rows(axes, [labels[at] for at in piece], SMALL)
         axes.set_xticks([0, context, 2 * context], [f"{-context}", "0", f"+{context}"])
         axes.set_xlabel("offset in frames")

@@ -29,7 +29,7 @@ def _against_chance(scores: TaskScores) -> str:
     if np.isnan(value):
         return "There is nothing to score."
     if scores.shown == "dev":
-        return "The test set has no labels, so this is the dev score, which is optimistic."
+        return "The test set lacks the labels for a score, so this is the dev score, which is optimistic."
     if value <= scores.chance():
         return "No better than chance."
     if np.isnan(low):
@@ -43,7 +43,8 @@ def _against_svm(scores: TaskScores) -> str:
     if scores.baseline == scores.selected:
         return "The SVM itself was selected: no other system beat it on dev."
     theirs = scores.of(scores.baseline, scores.shown).estimate(scores.headline).value
-    comparison = scores.against(scores.baseline).get(scores.selected)
+    comparisons = scores.against(scores.baseline)
+    comparison = comparisons.get(scores.selected)
     if comparison is None:
         return "" if np.isnan(theirs) else f"The SVM scores {theirs:.1%} on {scores.shown}."
     gap, p = comparison.gap.value, comparison.p
@@ -53,6 +54,7 @@ def _against_svm(scores: TaskScores) -> str:
     if np.isnan(p):
         return f"{lead}; there are too few speakers to test the difference."
     evidence = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+    evidence += ", corrected" * (len(comparisons) > 1)
     return f"{lead}, {'a significant difference' if p < 1 - LEVEL else 'which could be chance'} ({evidence})."
 
 
@@ -98,7 +100,7 @@ def _speaker_weaknesses(scores: TaskScores) -> Iterator[str]:
     heard = len(set(scores.speakers[_scored_clips(scores)].tolist()))
     if 0 < heard < FEW_SPEAKERS:
         effect = "there is no interval or paired test" if heard < FEWEST_SPEAKERS else "other speakers may well differ"
-        cure = " Set `folds` to test on every speaker." * (len(outcome.splits) == 1)
+        cure = " With folds, every speaker is tested." * (len(outcome.splits) == 1)
         yield f"The score rests on {counted(heard, 'speaker')}, so {effect}.{cure}"
 
 
@@ -143,4 +145,4 @@ def weaknesses(scores: TaskScores, no_audio: Table | None) -> list[str]:
         )
     choices = "each system's settings" + f" and the best of {len(outcome.systems)} systems" * (len(outcome.systems) > 1)
     optimism = f"Dev scores are optimistic, because dev chose {choices}."
-    return [*found, *outcome.notes, optimism + " Quote the test score of `selected`." * (scores.shown == "test")]
+    return [*found, *outcome.notes, optimism + " Quote the selected system's test score." * (scores.shown == "test")]
