@@ -4,9 +4,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from paraboost.corpus.challenges import challenge_corpus
 from paraboost.corpus.derived import refresh
-from paraboost.errors import ParaboostError
+from paraboost.corpus.downloads import public_corpus
+from paraboost.corpus.packages import SIGNALS, SUB_CHALLENGES
+from paraboost.corpus.public import PUBLIC_CORPORA
+from paraboost.errors import ParaboostError, listing
 from paraboost.fingerprint import code_digest
+
+BUILTINS = ("demo", *PUBLIC_CORPORA, *SUB_CHALLENGES)
+_OWN_FEATURES = {SIGNALS: "frames141", "compare2018": "compare"}  # for a package without any; otherwise compare13
 
 
 @dataclass(frozen=True)
@@ -26,7 +33,20 @@ def _demo(folder: Path) -> Provided:
     return Provided({"table": folder / "clips.csv", "events": folder / "events.csv"}, synthetic=True)
 
 
+def _challenge(name: str, data: Path | None, folder: Path) -> Provided | None:
+    corpus = challenge_corpus(name, data, folder)
+    if corpus is None:
+        return None
+    return Provided(corpus, "files" if "feature_files" in corpus else _OWN_FEATURES.get(name, "compare13"))
+
+
 def provide(name: str, data: Path | None, folder: Path) -> Provided | None:
-    if name != "demo":
-        raise ParaboostError(f"builtin: there is no corpus {name!r}")
-    return _demo(folder.resolve() / name)
+    """The named corpus, or None for a sub-challenge that `data` does not hold. Only `folder` is written in."""
+    if name not in BUILTINS:
+        raise ParaboostError(f"builtin: there is no corpus {name!r}; choose from {listing(BUILTINS)}")
+    data, folder = data and data.absolute(), folder.absolute() / name
+    if name == "demo":
+        return _demo(folder)
+    if name in PUBLIC_CORPORA:
+        return Provided(public_corpus(PUBLIC_CORPORA[name], data, folder))
+    return _challenge(name, data, folder)

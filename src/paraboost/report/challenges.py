@@ -1,0 +1,158 @@
+"""What the challenges ask for: the file to upload, and our scores beside the papers'."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from paraboost.evaluation.metrics import accuracy, uaauc, uar
+from paraboost.evaluation.outcome import UNKNOWN, Predictions, SystemOutcome, TaskOutcome
+from paraboost.features.writing import arff_text
+from paraboost.files import whole
+from paraboost.learners.table import LEARNERS
+from paraboost.report import published
+from paraboost.report.published import BEST_BOOSTED, Published
+
+UPLOAD = "upload.arff"
+GARBAGE = "garbage"  # the challenge's word for the background
+_TITLES = {"accuracy": "accuracy", "uar": "UAR", "uaauc": "UAAUC"}
+_CAVEAT = "The two compare only if the package is the challenge's own. Our test scores need its test labels."
+
+
+def _best(outcome: TaskOutcome, method: str, **settings: Any) -> SystemOutcome | None:
+    """Of this learner's systems with these settings, the one with the best dev score."""
+    learners = [name for name, kind in LEARNERS.items() if kind.boosted] if method == BEST_BOOSTED else [method]
+    matching = [
+        system
+        for system in outcome.systems
+        if system.settings["learner"] in learners
+        and all(value is None or system.settings[key] == value for key, value in settings.items())
+    ]
+    return max(matching, key=lambda system: system.splits[0].dev_score, default=None)
+
+
+def _percent(system: SystemOutcome | None, partition: str, metric: str, *, smoothed: bool = False) -> float | None:
+    if system is None:
+        return None
+    given: Predictions = getattr(system.splits[0], partition)
+    probabilities = given.probabilities if smoothed or given.raw is None else given.raw
+    if metric == "uaauc":
+        score = uaauc(given.truth, probabilities)
+    else:
+        score = {"uar": uar, "accuracy": accuracy}[metric](given.truth, probabilities.argmax(axis=1))
+    return None if math.isnan(score) else round(100 * score, 2)
+
+
+def _side_by_side(row: Published, system: SystemOutcome | None, metrics: list[str]) -> list[float | None]:
+    return [cell for metric in metrics for cell in (getattr(row, metric), _percent(system, row.partition, metric))]
+
+
+def _headings(metrics: list[str]) -> list[str]:
+    return [f"{source} {_TITLES[metric]} %" for metric in metrics for source in ("published", "our")]
+
+
+def _table(name: str, title: str, note: str, columns: list[str], rows: list[list[Any]]) -> dict[str, Any]:
+    return {"name": name, "title": title, "note": note, "columns": columns, "rows": rows}
+
+
+def _tables_2013(outcome: TaskOutcome) -> list[dict[str, Any]]:
+    target = outcome.target[-1]
+    if target not in published.TABLES_2013:
+        return []
+    number, printed = published.TABLES_2013[target]
+    on_frames = outcome.kind == "frames"
+    metrics = ["accuracy", "uar"] + ["uaauc"] * on_frames
+    rows = []
+    for row in printed:
+        system = _best(outcome, row.method, context=row.context)
+        method = f"{row.method}, context {row.context}" if row.context is not None else row.method
+        smoothed = [_percent(system, row.partition, "uaauc", smoothed=True)] if on_frames else []
+        rows.append(
+            [row.partition, method, system.name if system else None, *_side_by_side(row, system, metrics), *smoothed]
+        )
+    columns = ["set", "method", "our system", *_headings(metrics)] + ["our smoothed UAAUC %"] * on_frames
+    particular = (
+        "The published test results are from its section 4. Like the paper's, our scores are before smoothing, but for "
+        "the last column."
+        if on_frames
+        else "The published boosted test result is that of stumps."
+    )
+    title = f"Beside Table {number} of {published.PAPER_2013}: {'social signals' if on_frames else target}"
+    return [_table(f"paper_table{number}_{target}", title, f"{particular} {_CAVEAT}", columns, rows)]
+
+
+def _counts_2018(outcome: TaskOutcome) -> dict[str, Any]:
+    split = outcome.splits[0]
+    labels = [[outcome.clips[clip].label for clip in clips] for clips in (split.train, split.dev)]
+    train, dev = (Counter(outcome.classes[label].lower() for label in own if label != UNKNOWN) for own in labels)
+    rows = []
+    for name in sorted({*published.CLIPS_2018, *train, *dev}):
+        in_train, in_dev = published.CLIPS_2018.get(name, (None, None))
+        rows.append([name, in_train, train[name], in_dev, dev[name]])
+    columns = ["class", "published train", "our train", "published dev", "our dev"]
+    note = "Clips of each class. If the counts differ, this is not the paper's corpus."
+    return _table("paper_table1", f"Beside Table 1 of {published.PAPER_2018}", note, columns, rows)
+
+
+def _tables_2018(outcome: TaskOutcome) -> list[dict[str, Any]]:
+    ours = {learner: _best(outcome, learner, features="mfcc", resample="under") for learner in ("dnn", "gbdt")}
+    metrics = ["uar", "accuracy"]
+    printed = published.UNDER_SAMPLED_2018
+    under_sampled = _table(
+        "paper_tables2_3",
+        f"Beside Tables 2 and 3 of {published.PAPER_2018}",
+        f"MFCCs with random under-sampling. Table 3 is captioned as dev, but holds the test results. {_CAVEAT}",
+        ["set", "method", *_headings(metrics)],
+        [[row.partition, row.method, *_side_by_side(row, ours[row.method], metrics)] for row in printed],
+    )
+    selected = outcome.systems[outcome.selected[0]]
+    uars = {(row.method, row.partition): row.uar for row in printed}
+    compared = [
+        ("the challenge's baseline, a fusion", *published.BASELINE_2018, None),
+        *((f"mfcc, {name}", uars[name, "dev"], uars[name, "test"], system) for name, system in ours.items()),
+        (f"selected: {selected.name}", None, None, selected),
+    ]
+    against_baseline = _table(
+        "paper_table4",
+        f"Beside Table 4 of {published.PAPER_2018}",
+        f"The paper's abstract says that it beats the baseline; this table shows otherwise. {_CAVEAT}",
+        ["method", "published dev UAR %", "our dev UAR %", "published test UAR %", "our test UAR %"],
+        [
+            [method, dev, _percent(system, "dev", "uar"), test, _percent(system, "test", "uar")]
+            for method, dev, test, system in compared
+        ],
+    )
+    return [_counts_2018(outcome), under_sampled, against_baseline]
+
+
+def _upload_lines(outcome: TaskOutcome, system: SystemOutcome) -> Iterator[str]:
+    test, on_frames = system.splits[0].test, outcome.kind == "frames"
+    classes = [GARBAGE, *outcome.classes[1:]] if on_frames else outcome.classes
+    labels = [arff_text(name) for name in classes]
+    yield f"@relation {arff_text(f'{outcome.name}_{system.name}')}\n\n@attribute instance_name string\n"
+    if on_frames:
+        yield "@attribute frame_index numeric\n"
+    yield f"@attribute prediction {{{','.join(labels)}}}\n"
+    yield from (f"@attribute {arff_text(f'score_{name}')} numeric\n" for name in classes)
+    yield "\n@data\n"
+    scores = ",".join(["%.6g"] * len(classes))
+    starts = np.flatnonzero(np.diff(test.clips, prepend=-1))
+    for clip, rows in zip(test.clips[starts], np.split(test.probabilities, starts)[1:], strict=True):
+        name = arff_text(outcome.clips[clip].name)
+        for frame, (winner, row) in enumerate(zip(rows.argmax(axis=1).tolist(), rows.tolist(), strict=True)):
+            unit = f"{name},{frame}" if on_frames else name
+            yield f"{unit},{labels[winner]},{scores % tuple(row)}\n"
+
+
+def write_challenge_files(builtin: str, outcome: TaskOutcome, folder: Path) -> list[dict[str, Any]]:
+    """Write a challenge's upload file, and give the tables to show. Folds, not being its split, get neither."""
+    challenge = builtin.partition("_")[0]
+    if challenge not in ("compare2013", "compare2018") or len(outcome.splits) != 1:
+        return []
+    boosted = _best(outcome, BEST_BOOSTED) if challenge == "compare2013" else None
+    with whole(folder / UPLOAD) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
+        stream.writelines(_upload_lines(outcome, boosted or outcome.systems[outcome.selected[0]]))
+    return _tables_2013(outcome) if challenge == "compare2013" else _tables_2018(outcome)
