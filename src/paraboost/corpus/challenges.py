@@ -51,7 +51,9 @@ def challenge_corpus(sub_challenge: str, data: Path | None, folder: Path) -> dic
         )
     states = file_states(package.tables + package.arffs + package.mlfs)
     refresh(
-        folder, digest(states, package.recordings, code_digest(__name__)), lambda to: _write(sub_challenge, package, to)
+        folder,
+        digest(states, package.audio_names, code_digest(__name__)),
+        lambda to: _write(sub_challenge, package, to),
     )
     written = {key: folder / name for key, name in (("table", TABLE), ("events", EVENTS)) if (folder / name).is_file()}
     given = {key: value for key, value in (("audio", package.audio), ("feature_files", package.arffs)) if value}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from paraboost.corpus.browsing import is_audio
 from paraboost.corpus.clips import Findings
 from paraboost.corpus.event_files import read_mlf
 from paraboost.corpus.feature_files import open_feature_files
@@ -49,8 +50,10 @@ def _mentions(package: Package, labels: dict[str, Label]) -> Iterator[Row]:
         yield from _rows(_arff_table(path, labels), labels)
     for path in package.tables:
         yield from _rows(read_table(path), labels)
-    for recording in package.recordings:
-        yield {"file": recording.rpartition("/")[2], "partition": partition_in_name(recording)}
+    for folder, names in package.audio_names:
+        yield from (
+            {"file": name, "partition": partition_in_name(f"{folder}/{name}")} for name in filter(is_audio, names)
+        )
     for path in package.mlfs:
         yield from ({"file": name, "partition": partition_in_name(path.name)} for name in read_mlf(path))
 

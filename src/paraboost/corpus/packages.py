@@ -31,7 +31,7 @@ class Package:
     arffs: list[Path]
     mlfs: list[Path]
     audio: Path | None
-    recordings: list[str]  # each as `its folder/its name`
+    audio_names: list[tuple[str, list[str]]]  # for each folder in `audio`, its name and its files'
 
 
 def _owner(title: str) -> str | None:
@@ -47,6 +47,7 @@ def _files_of(sub_challenge: str, files: Listing) -> list[Path]:
     found = [
         folder / name
         for folder, names in files.items()
+        if folder.name.lower() not in _AUDIO_FOLDERS
         for endings in [_PARTS.get(folder.name.lower(), _TABLES + _ARFF + _MLF)]
         for name in names
         if name.lower().endswith(endings)
@@ -70,13 +71,12 @@ def _compare_arffs(sub_challenge: str, arffs: list[Path]) -> list[Path]:
     return marked if marked or sub_challenge == "compare2018" else arffs
 
 
-def _audio(roots: list[Path], files: Listing) -> tuple[Path | None, list[str]]:
+def _audio(roots: list[Path], files: Listing) -> tuple[Path | None, list[tuple[str, list[str]]]]:
     named = [folder for folder in files if folder.parent in roots and folder.name.lower() in _AUDIO_FOLDERS]
     for top in named + roots:
         folders = [folder for folder in files if folder == top or (top in named and top in folder.parents)]
-        recordings = [f"{own}/{name}" for at in folders for own in [at.name] for name in files[at] if is_audio(name)]
-        if recordings:
-            return top, recordings
+        if any(is_audio(name) for folder in folders for name in files[folder]):
+            return top, [(folder.name, files[folder]) for folder in folders]
     return None, []
 
 

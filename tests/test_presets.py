@@ -1,0 +1,163 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+from challenge_packages import AFFECT, AUTISM, CONFLICT, EMOTION, FRAMES, SIZES, clip_package, signals_package
+
+from paraboost.experiment.checking import check_experiment
+from paraboost.experiment.reading import read_config
+from paraboost.report.families import parts
+
+PRESETS = Path(__file__).parents[1] / "workflow" / "experiments"
+
+
+def tasks_of(preset, data, tmp_path):
+    return check_experiment(read_config(PRESETS / f"{preset}.yaml", {"data": data}), tmp_path / "work").tasks
+
+
+def run(config, tmp_path, *arguments):
+    command = [sys.executable, "-m", "paraboost", "run", config, "--results", tmp_path / "results", "--cores", "1"]
+    done = subprocess.run([*command, *arguments], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return tmp_path / "results"
+
+
+def run_changed(preset, tmp_path, change):
+    config = yaml.safe_load((PRESETS / f"{preset}.yaml").read_text(encoding="utf-8"))
+    for task in config["tasks"].values():
+        task.update(models=2, iterations=200)
+        change(task)
+    (tmp_path / "quick.yaml").write_text(yaml.safe_dump(config))
+    return run(tmp_path / "quick.yaml", tmp_path, "--data", tmp_path / "data")
+
+
+def uploaded(folder):
+    return [line.split(",") for line in (folder / "upload.arff").read_text().split("@data\n")[1].splitlines()]
+
+
+def packages_2013(data):
+    clip_package(data / "emotion", "ComParE2013_Emotion", EMOTION, ("lab", "arff"))
+    clip_package(data / "autism", "ComParE2013_Autism", AUTISM, ("wav", "lab"), hidden=())
+    clip_package(data / "conflict", "ComParE2013_Conflict", CONFLICT, ["arff"])
+    signals_package(data / "svc")
+    return data
+
+
+def test_compare2013_is_the_papers_protocol(tmp_path):
+    tasks = tasks_of("compare2013", packages_2013(tmp_path / "data"), tmp_path)
+    assert {name: task.data.target.classes for name, task in tasks.items()} == {
+        "typicality": ["ATY", "TYP"],
+        "diagnosis": ["TYP", "DYS", "NOS", "PDD"],
+        "category": ["anger", "joy", "relief", "sadness"],
+        "arousal": ["high", "low"],
+        "valence": ["neg", "pos"],
+        "conflict": ["low", "high"],
+        "social_signals": ["background", "filler", "laughter"],
+    }
+    for name, task in tasks.items():
+        contexts, models, resample = ((0, 4, 8), 1, "background") if name == "social_signals" else ((0,), 100, "none")
+        boosted = [(learner, context, models) for context in contexts for learner in ("stump", "product", "tree")]
+        assert [(system.learner, system.context, system.models) for system in task.description.systems] == [
+            *boosted,
+            ("svm", 0, 1),
+        ]
+        assert {(system.class_weight, system.resample) for system in task.description.systems} == {("none", resample)}
+        assert {system.options["search"] for system in task.description.systems[:-1]} == {"exp3p"}
+    assert [tasks[name].description.systems[0].features.name for name in ("diagnosis", "arousal")] == [
+        "compare13",
+        "files",
+    ]
+
+
+def test_compare2013_runs_only_what_it_finds(tmp_path):
+    data = clip_package(tmp_path / "data", "ComParE2013_Autism", AUTISM, ["arff"])
+    assert list(tasks_of("compare2013", data, tmp_path)) == ["typicality", "diagnosis"]
+
+
+def test_compare2018_is_the_papers_grid_and_ours(tmp_path):
+    data = clip_package(tmp_path / "data", "ComParE2018_AtypicalAffect", AFFECT, ("wav", "lab"))
+    *papers, stump, svm = tasks_of("compare2018", data, tmp_path)["emotion"].description.systems
+    networks = {system.resample: system.options for system in papers if system.learner == "dnn"}
+    batches = {name: options["batch"] for name, options in networks.items()}
+    assert batches == {"under": 4000, "centroids": 4000, "over": 10_000, "smote": 10_000}
+    assert {(options["loss"], options["epochs"], len(options["widths"])) for options in networks.values()} == {
+        ("mse", 50, 7)
+    }
+    assert [(system.features.name, system.class_weight) for system in papers] == [("mfcc", "none")] * 8
+    assert {(system.features.name, system.class_weight) for system in (stump, svm)} == {("compare", "balanced")}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("preset", "folds", "classes"), [("emodb", 5, [7, 2, 2]), ("ravdess", 6, [8])])
+def test_the_public_presets_accept_their_corpora(corpora, tmp_path, preset, folds, classes):
+    tasks = tasks_of(preset, corpora / preset, tmp_path).values()
+    assert [(len(task.data.splits), len(task.data.target.classes)) for task in tasks] == [(folds, n) for n in classes]
+
+
+@pytest.mark.slow
+def test_compare2013_runs_to_its_uploads_and_tables(tmp_path):
+    def fewer_systems(task):
+        task["learners"] = ["stump", "svm"] if task["target"] == "category" else "product"
+        if "systems" in task:
+            task["systems"] = [{"learners": "tree", "context": 4}]
+
+    packages_2013(tmp_path / "data")
+    results = run_changed("compare2013", tmp_path, fewer_systems)
+    assert len(list(results.glob("*/upload.arff"))) == 7
+    assert [row[:2] for row in uploaded(results / "conflict")] == [
+        [f"test_{at + 1:04}.wav", CONFLICT["class"][at % 6]] for at in range(SIZES["test"])
+    ]
+    frames = uploaded(results / "social_signals")
+    assert len(frames) == SIZES["test"] * FRAMES
+    assert [frames[at][1:3] for at in (3, 17, 45)] == [["3", "garbage"], ["17", "laughter"], ["45", "filler"]]
+    diagnosis = pd.read_csv(results / "diagnosis" / "tables" / "paper_table3_diagnosis.csv")
+    assert diagnosis["our UAR %"][4] > 50  # on test, where chance is 25
+    page = (results / "report.html").read_text(encoding="utf-8")
+    assert all(f"Beside Table {number} of Gosztolya" in page for number in (1, 2, 3))
+
+
+@pytest.mark.slow
+def test_compare2018_runs_to_its_upload_and_tables(tmp_path):
+    def less_training(task):
+        task["options"]["dnn"]["epochs"] = 3
+        task["options"]["gbdt"]["stages"] = 10
+
+    clip_package(tmp_path / "data", "ComParE2018_AtypicalAffect", AFFECT)
+    results = run_changed("compare2018", tmp_path, less_training)
+    assert [row[:2] for row in uploaded(results / "emotion")] == [
+        [f"test_{at + 1:04}.wav", AFFECT["emotion"][at % 6]] for at in range(SIZES["test"])
+    ]
+    table = pd.read_csv(results / "emotion" / "tables" / "paper_table4.csv")
+    assert table["our dev UAR %"].notna().tolist() == [False, True, True, True]
+    assert table["our test UAR %"].isna().all()
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    return run("demo", tmp_path_factory.mktemp("demo"))
+
+
+@pytest.mark.slow
+def test_the_demos_tasks_are_learnt_but_none_perfectly(demo):
+    scores = pd.read_csv(demo / "scores.csv").query("partition == 'test' and metric == 'uar'")
+    assert set(scores.task) == {"emotion", "diagnosis", "conflict", "signals", "mood"}
+    assert scores.value.between(0.6, 0.99).all(), scores
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("task", "varied", "untouched"),
+    [
+        ("emotion", {"pitch", "loudness"}, {"jitter", "shimmer"}),
+        ("diagnosis", {"jitter", "shimmer", "harmonicity"}, {"pitch"}),
+    ],
+)
+def test_the_demos_heatmap_points_at_what_the_generator_varied(demo, task, varied, untouched):
+    usage = pd.read_csv(demo / task / "usage.csv")
+    families = usage.importance.groupby([parts(name).descriptor_family for name in usage.feature]).mean()
+    ranked = families.sort_values(ascending=False).index.tolist()
+    assert varied <= set(ranked[: len(varied) + 1]), families
+    assert not untouched & set(ranked[: len(varied) + 1]), families
