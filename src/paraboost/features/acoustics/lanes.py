@@ -1,0 +1,54 @@
+"""Frames side by side: each lane of a vector holds one of a group of consecutive frames."""
+
+import math
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from paraboost.jit import inlined
+
+LANES = 8
+ZERO = np.float32(0)
+_MANTISSA_BITS = 23
+_ROOT_HALF_BITS = 0x3F3504F3
+_LN2 = math.log(2)
+
+
+def padded(frames: int) -> int:
+    """Room for whole groups."""
+    return -(-frames // LANES) * LANES
+
+
+@intrinsic
+def any_lane(_: Any, mask: Any) -> Any:
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        bits = ir.IntType(mask.lanes)
+        return builder.icmp_unsigned("!=", builder.bitcast(arguments[0], bits), bits(0))
+
+    return types.boolean(mask), emit
+
+
+@intrinsic
+def _split(_: Any, vector: Any) -> Any:
+    """Positive float32 values as a power of two and a factor between sqrt(1/2) and sqrt(2)."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        integers, floats = ir.VectorType(ir.IntType(32), vector.lanes), arguments[0].type
+        bits, shift = builder.bitcast(arguments[0], integers), integers([_MANTISSA_BITS] * vector.lanes)
+        exponent = builder.ashr(builder.sub(bits, integers([_ROOT_HALF_BITS] * vector.lanes)), shift)
+        factor = builder.bitcast(builder.sub(bits, builder.shl(exponent, shift)), floats)
+        return context.make_tuple(builder, signature.return_type, (builder.sitofp(exponent, floats), factor))
+
+    return types.UniTuple(vector, 2)(vector), emit
+
+
+@inlined
+def log(vector: Any) -> Any:
+    """The natural logarithm of positive, normal float32 values; LLVM's own would call libm once a lane."""
+    exponent, factor = _split(vector)
+    ratio = (factor - 1) / (factor + 1)
+    square = ratio * ratio
+    return exponent * _LN2 + ratio * (2 + square * (2 / 3 + square * (2 / 5 + square * (2 / 7 + square * (2 / 9)))))

@@ -1,0 +1,170 @@
+"""Pitch candidates by subharmonic summation on a log-frequency spectrum."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from paraboost.features.acoustics.framing import Framing
+from paraboost.features.acoustics.lanes import LANES, ZERO, any_lane
+from paraboost.jit import fast_kernel, inlined, kernel
+from paraboost.simd import load, maximum, minimum, splat, store, where
+
+SLOTS = 6
+LOWEST_PITCH_HZ, HIGHEST_PITCH_HZ = 52, 620
+_AXIS_START = math.log2(25)
+_HARMONICS = 15
+_GAINS = (0.85 ** np.arange(_HARMONICS) / _HARMONICS).astype(np.float32)
+_ALL_SLOTS = SLOTS * LANES
+_RUN = 4 * LANES  # four points are summed at once, so that no addition waits for the one before
+
+
+class OctaveAxis(NamedTuple):
+    """A natural cubic spline from the bins to as many points equally spaced in octaves."""
+
+    elimination: np.ndarray  # (bin, 4): its tridiagonal system, which depends on the knots alone, already factored
+    knots: np.ndarray  # the bin below each point
+    blend: np.ndarray  # (point, 4): the weights of two bins' values and curvatures
+    shifts: np.ndarray  # points from a pitch to each of its harmonics
+    octaves_a_point: float
+
+
+def _elimination(gaps: np.ndarray) -> np.ndarray:
+    rows = np.zeros((len(gaps) + 1, 4))
+    for knot in range(1, len(gaps)):
+        left, right = gaps[knot - 1], gaps[knot]
+        pivot = 2 * (left + right) - left * rows[knot - 1, 3]
+        rows[knot] = 6 / right / pivot, 6 / left / pivot, left / pivot, right / pivot
+    return rows
+
+
+def octave_axis(frames: Framing) -> OctaveAxis:
+    octaves = np.log2(np.maximum(frames.frequencies, frames.bin_hz / 2))
+    count, gaps = len(octaves), np.diff(octaves)
+    points, step = np.linspace(_AXIS_START, octaves[-1], count, retstep=True)
+    knots = np.minimum(np.searchsorted(octaves, points, side="right") - 1, count - 2)
+    upper = (points - octaves[knots]) / gaps[knots]
+    lower, bend = 1 - upper, gaps[knots] ** 2 / 6
+    density = count / (octaves[-1] - _AXIS_START)
+    hearing = 0.5 + np.arctan(3 * (np.arange(count) + 2 - density * math.log2(1.3)) / density) / np.pi
+    blend = np.column_stack([lower, upper, (lower**3 - lower) * bend, (upper**3 - upper) * bend]) * hearing[:, None]
+    shifts = np.floor(density * np.log2(np.arange(1, _HARMONICS + 1))).astype(np.int64)
+    return OctaveAxis(_elimination(gaps).astype(np.float32), knots, blend.astype(np.float32), shifts, float(step))
+
+
+@inlined
+def _isolate_peaks(magnitudes: np.ndarray, start: int, bins: int, out: np.ndarray) -> None:
+    """Silence what lies between peaks and over two bins from any, then smooth. `out` has room for two bins more."""
+    zero = splat(ZERO, LANES)
+    far = zero + bins
+    last_peak = -far
+    current = load(magnitudes, start, LANES)
+    left = current
+    for index in range(bins):
+        right = load(magnitudes, start + (index + 1) * LANES, LANES) if index + 1 < bins else zero
+        peak = (current > left) & (current >= right) if index else current > right
+        last_peak = where(peak, index, last_peak)
+        store(out, index * LANES, last_peak)
+        left, current = current, right
+    next_peak, right, current = far + far, zero, zero
+    for index in range(bins - 1, -1, -1):
+        latest_peak = load(out, index * LANES, LANES)
+        next_peak = where(latest_peak == index, index, next_peak)
+        between = (latest_peak >= 0) & (latest_peak < index - 2) & (next_peak > index + 2) & (next_peak < far)
+        left = where(between, 0, load(magnitudes, start + index * LANES, LANES))
+        store(out, (index + 1) * LANES, (left + 2 * current + right) * 0.25 if index + 2 < bins else current)
+        right, current = current, left
+    store(out, 0, (2 * current + right) * 0.25)
+
+
+@fast_kernel
+def harmonic_sums(magnitudes: np.ndarray, axis: OctaveAxis) -> None:
+    """Replace each spectrum by the sum of its harmonics at every point of the octave axis."""
+    elimination, knots, blend, shifts, _ = axis
+    bins, zero = len(knots), splat(ZERO, LANES)
+    values = np.empty((bins + 4) * LANES, np.float32)
+    curvatures = np.empty(bins * LANES, np.float32)
+    spectrum = np.empty((bins + shifts[-1] + 4) * LANES, np.float32)
+    for index in range(bins * LANES, len(spectrum)):
+        spectrum[index] = 0
+    for group in range(len(magnitudes) // (bins * LANES)):
+        start = group * bins * LANES
+        _isolate_peaks(magnitudes, start, bins, values)
+        running = zero
+        for index in range(1, bins - 1):
+            value = load(values, index * LANES, LANES)
+            rise = (load(values, (index + 1) * LANES, LANES) - value) * elimination[index, 0]
+            rise -= (value - load(values, (index - 1) * LANES, LANES)) * elimination[index, 1]
+            running = rise - running * elimination[index, 2]
+            store(curvatures, index * LANES, running)
+        running = zero
+        store(curvatures, 0, zero)
+        store(curvatures, (bins - 1) * LANES, zero)
+        for index in range(bins - 2, 0, -1):
+            running = load(curvatures, index * LANES, LANES) - running * elimination[index, 3]
+            store(curvatures, index * LANES, running)
+        for point in range(bins):
+            knot = knots[point] * LANES
+            value = load(values, knot, LANES) * blend[point, 0] + load(values, knot + LANES, LANES) * blend[point, 1]
+            value += load(curvatures, knot, LANES) * blend[point, 2]
+            value += load(curvatures, knot + LANES, LANES) * blend[point, 3]
+            store(spectrum, point * LANES, maximum(value, 0))
+        for place in range(0, (bins - 1) * LANES, _RUN):
+            total = splat(ZERO, _RUN)
+            for harmonic in range(_HARMONICS):
+                total += load(spectrum, place + shifts[harmonic] * LANES, _RUN) * _GAINS[harmonic]
+            store(magnitudes, start + place, total)
+        last = (bins - 1) * LANES  # has no harmonic on the axis
+        store(magnitudes, start + last, load(spectrum, last, LANES) * _GAINS[0])
+
+
+@inlined
+def vertex(left: float, middle: float, right: float) -> tuple[float, float]:
+    """The offset and height of the parabola through a strict maximum and its neighbours."""
+    offset = 0.5 * (right - left) / ((middle - left) + (middle - right))
+    return offset, middle + 0.25 * (right - left) * offset
+
+
+@kernel
+def pick_candidates(sums: np.ndarray, axis: OctaveAxis, pitches: np.ndarray, voicings: np.ndarray) -> None:
+    """Fill each frame's slots, which start as zeros, from the highest maxima of its harmonic sums."""
+    bins, zero = len(axis.knots), splat(ZERO, LANES)
+    heights, points = np.empty(SLOTS * LANES, np.float32), np.empty(SLOTS * LANES, np.float32)
+    for group in range(len(sums) // (bins * LANES)):
+        start = group * bins * LANES
+        store(heights, 0, splat(ZERO, _ALL_SLOTS))
+        store(points, 0, splat(ZERO, _ALL_SLOTS))
+        left, middle = load(sums, start, LANES), load(sums, start + LANES, LANES)
+        total = left + middle
+        for index in range(1, bins - 1):
+            right = load(sums, start + (index + 1) * LANES, LANES)
+            total += right
+            height = where(middle > maximum(left, right), middle, 0)
+            left, middle = middle, right
+            if any_lane(height > load(heights, (SLOTS - 1) * LANES, LANES)):
+                point = zero + index
+                for place in range(0, SLOTS * LANES, LANES):
+                    held_height, held_point = load(heights, place, LANES), load(points, place, LANES)
+                    higher = height > held_height
+                    store(heights, place, maximum(height, held_height))
+                    store(points, place, where(higher, point, held_point))
+                    height, point = minimum(height, held_height), where(higher, held_point, point)
+        for lane in range(LANES):
+            frame, filled, best, best_height = group * LANES + lane, 0, 0, 0.0
+            for slot in range(SLOTS):
+                index = int(points[slot * LANES + lane])
+                if index == 0:
+                    break
+                place = start + index * LANES + lane
+                offset, top = vertex(
+                    np.float64(sums[place - LANES]), np.float64(sums[place]), np.float64(sums[place + LANES])
+                )
+                pitch = 2.0 ** (_AXIS_START + (index + offset) * axis.octaves_a_point)
+                if LOWEST_PITCH_HZ <= pitch <= HIGHEST_PITCH_HZ:
+                    voicing = 1 - total[lane] / bins / top
+                    pitches[frame, filled], voicings[frame, filled] = pitch, voicing if voicing > 0 else 0.0
+                    if top > best_height:
+                        best, best_height = filled, top
+                    filled += 1
+            pitches[frame, 0], pitches[frame, best] = pitches[frame, best], pitches[frame, 0]
+            voicings[frame, 0], voicings[frame, best] = voicings[frame, best], voicings[frame, 0]
