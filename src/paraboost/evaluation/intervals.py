@@ -44,7 +44,7 @@ class Resampled:
 
     @property
     def enough_speakers(self) -> bool:
-        return np.count_nonzero(self.weights) >= FEWEST_SPEAKERS and not np.isnan(self.value)
+        return bool(np.count_nonzero(self.weights) >= FEWEST_SPEAKERS and not np.isnan(self.value))
 
     @property
     def freedom(self) -> float:

@@ -64,6 +64,10 @@ def speaker_numbers(outcome: TaskOutcome) -> np.ndarray:
     return np.array([numbers[key] for key in keys])
 
 
+def _labelled_clips(predictions: Predictions) -> list[int]:
+    return np.flatnonzero(np.bincount(predictions.clips[predictions.truth != UNKNOWN])).tolist()
+
+
 class TaskScores:
     """Every system's scores, and those of two that are chosen on dev in each split: `selected` and the best SVM."""
 
@@ -102,6 +106,10 @@ class TaskScores:
     def units(self) -> Units:
         """What the selected system predicted on the partition that is shown."""
         return Units.of(self.sets(self.selected, self.shown))
+
+    def scored_clips(self) -> list[int]:
+        """The labelled clips of the partition that is shown."""
+        return sorted({clip for one in self.sets(self.selected, self.shown) for clip in _labelled_clips(one)})
 
     def bootstrap(self, units: Units) -> Bootstrap:
         return Bootstrap(self.speakers[units.clips], self.outcome.seed)
@@ -153,11 +161,7 @@ class TaskScores:
         return Scored(metrics, confusion)
 
     def _event_f1(self, sets: list[Predictions], bootstrap: Bootstrap) -> Resampled:
-        found = [
-            (clip, (one.events or {}).get(clip, []))
-            for one in sets
-            for clip in np.flatnonzero(np.bincount(one.clips[one.truth != UNKNOWN])).tolist()
-        ]
+        found = [(clip, (one.events or {}).get(clip, [])) for one in sets for clip in _labelled_clips(one)]
         truth = [self.outcome.clips[clip].events or [] for clip, _ in found]
         counts = event_counts(truth, [events for _, events in found])
         return bootstrap.ratio(self.speakers[[clip for clip, _ in found]], counts)

@@ -16,10 +16,12 @@ import matplotlib
 import matplotlib.backends.backend_pdf  # loaded before the fork, so once
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import QuadMesh
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.textpath import text_to_path
+from matplotlib.transforms import ScaledTranslation
 
 from paraboost.report.tables import one_line
 
@@ -118,11 +120,11 @@ def name_columns(axes: Axes, labels: Sequence[str], size: float = FONT_SIZE, ang
         )
 
 
-def _shift(axes: Axes, right: float, up: float) -> Any:
-    return matplotlib.transforms.ScaledTranslation(right, up, axes.figure.dpi_scale_trans)
+def _shift(axes: Axes, right: float, up: float) -> ScaledTranslation:
+    return ScaledTranslation(right, up, axes.figure.dpi_scale_trans)
 
 
-def shade(axes: Axes, values: np.ndarray, norm: Normalize, texts: np.ndarray | None = None) -> Any:
+def shade(axes: Axes, values: np.ndarray, norm: Normalize, texts: np.ndarray | None = None) -> QuadMesh:
     """A heatmap with row 0 at the top. NaN is left white."""
     rows, columns = values.shape
     edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5

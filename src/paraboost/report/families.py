@@ -28,8 +28,8 @@ DESCRIPTOR_FAMILIES = {
 }
 _LEVEL = ("amean", "posamean", "rqmean", "quartile1", "quartile2", "quartile3", "linregc2", "qregc3", "mean")
 _SPREAD = ("range", "iqr1-2", "iqr2-3", "iqr1-3", "pctlrange0-1", "stddev", "linregerrQ", "qregerrQ", "std")
+DELTA_ORDERS = ("as it is", "change", "acceleration")  # in place of a family, where there is no functional
 FUNCTIONAL_FAMILIES = {
-    "as it is": ("",),
     "level": _LEVEL,
     "extremes": ("percentile1.0", "percentile99.0"),
     "variability": _SPREAD,
@@ -52,8 +52,13 @@ class Parts(NamedTuple):
     functional_family: str
 
     def in_words(self) -> str:
-        delta = "change in " if re.search(r"_de(_|\[|$)", self.descriptor) else ""
+        order = _delta_order(self.descriptor)
+        delta = f"{DELTA_ORDERS[order]} in " if order else ""
         return delta + self.descriptor_family + (f": {self.functional_family}" if self.functional else "")
+
+
+def _delta_order(descriptor: str) -> int:
+    return min(2, len(re.findall(r"_de(?=_|\[|$)", descriptor)))
 
 
 @cache
@@ -64,7 +69,8 @@ def _descriptor_family(descriptor: str) -> str:
 def parts(name: str) -> Parts:
     embedding = _EMBEDDING.fullmatch(name)
     descriptor, functional = embedding.groups() if embedding else naming.split_name(name)
-    return Parts(descriptor, functional, _descriptor_family(descriptor), _FAMILY_OF.get(functional, functional))
+    family = _FAMILY_OF.get(functional, functional) or DELTA_ORDERS[_delta_order(descriptor)]
+    return Parts(descriptor, functional, _descriptor_family(descriptor), family)
 
 
 @cache

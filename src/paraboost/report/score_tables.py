@@ -175,7 +175,7 @@ def classes_table(scores: TaskScores) -> Table:
     for at, name in enumerate(outcome.classes):
         clips = np.flatnonzero(amounts[:, at])
         speakers = {outcome.clips[clip].speaker for clip in clips} - {None}
-        rows.append([name, len(clips), len(speakers) or None, round(float(seconds[:, at].sum()) / 60, 1)])
+        rows.append([name, len(clips), len(speakers) or None, Score(seconds[:, at].sum() / 60, style="tenths")])
     return Table("classes", "Classes", "Over the whole corpus.", ["class", "clips", "speakers", "minutes"], rows)
 
 

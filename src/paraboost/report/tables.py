@@ -10,6 +10,14 @@ from typing import Any, NamedTuple
 from paraboost.report.columns import DECIMALS
 from paraboost.spreadsheet import write_csv
 
+STYLES = {
+    "percent": (100, ".1f"),
+    "points": (100, "+.1f"),
+    "share": (100, ".2f"),
+    "tenths": (1, ",.1f"),
+    "r": (1, ".3f"),
+    "p": (1, ".3f"),
+}
 NOTHING = "\N{EN DASH}"
 LATEX_ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -20,12 +28,12 @@ LATEX_ESCAPES = str.maketrans(
 
 
 class Score(NamedTuple):
-    """A fraction with its interval. CSV files hold the fraction, and people see it in `style`."""
+    """A number with its interval. CSV files hold it unscaled, and people see it in `style`."""
 
     value: float
     low: float = math.nan
     high: float = math.nan
-    style: str = "percent"  # or points, share, r, p
+    style: str = "percent"
 
     def texts(self) -> tuple[str, str]:
         """The value, and the interval if there is one."""
@@ -37,8 +45,8 @@ class Score(NamedTuple):
             return NOTHING
         if self.style == "p" and number < 0.001:
             return "<0.001"
-        forms = {"percent": f"{100 * number:.1f}", "points": f"{100 * number:+.1f}", "share": f"{100 * number:.2f}"}
-        return forms.get(self.style, f"{number:.3f}").replace("-", "\N{MINUS SIGN}")
+        scale, form = STYLES[self.style]
+        return format(scale * number, form).replace("-", "\N{MINUS SIGN}")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """True events above predicted ones, for a few clips."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -26,11 +26,9 @@ class Strip(NamedTuple):
 
 def timeline_plot(scores: TaskScores) -> Plot | None:
     clips = scores.outcome.clips
-    found = {
-        at: events for one in scores.sets(scores.selected, scores.shown) for at, events in (one.events or {}).items()
-    }
-    scored = {at for one in scores.sets(scores.selected, scores.shown) for at in np.flatnonzero(np.bincount(one.clips))}
-    eventful = sorted(at for at in scored if clips[at].events)
+    sets = scores.sets(scores.selected, scores.shown)
+    found = {at: events for one in sets for at, events in (one.events or {}).items()}
+    eventful = [at for at in scores.scored_clips() if clips[at].events]
     if not eventful:
         return None
     places = np.linspace(0, len(eventful) - 1, min(CLIPS, len(eventful))).round().astype(int)
@@ -58,7 +56,7 @@ def _window(strip: Strip, clip_start: float | None) -> Strip:
 
 def _draw(strips: list[Strip], classes: list[str]) -> Figure:
     present = {event.label for strip in strips for event in strip.truth + strip.predicted}
-    looks = {
+    looks: dict[str, dict[str, Any]] = {
         label: {"fc": canvas.COLOURS[colour], "hatch": HATCHES[hatch % len(HATCHES)], "ec": "white", "lw": 0}
         for at, label in enumerate(name for name in classes if name in present)
         for hatch, colour in [divmod(at, len(canvas.COLOURS))]

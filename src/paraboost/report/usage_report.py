@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib.collections import QuadMesh
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
@@ -13,7 +14,7 @@ from paraboost.evaluation.metrics import ratio
 from paraboost.evaluation.usage import Usage
 from paraboost.report import canvas
 from paraboost.report.canvas import Plot
-from paraboost.report.families import DESCRIPTOR_FAMILIES, FUNCTIONAL_FAMILIES, Parts, contour
+from paraboost.report.families import DELTA_ORDERS, DESCRIPTOR_FAMILIES, FUNCTIONAL_FAMILIES, Parts, contour
 from paraboost.report.systems import counted
 from paraboost.report.tables import Score, Table
 from paraboost.spreadsheet import write_csv
@@ -60,9 +61,10 @@ def usage_summary(usage: Usage, parts: list[Parts]) -> str:
     )
     if np.isnan(usage.chance):
         return text
+    above = np.count_nonzero(usage.importance > usage.chance)
     return (
-        f"{text} The chance level is {usage.chance:.2%}: one feature in a hundred of those that a model uses reaches it "
-        f"when the labels are shuffled. With the real labels, {np.count_nonzero(usage.importance > usage.chance):,} did."
+        f"{text} The chance level is {usage.chance:.2%}: with shuffled labels, a hundredth of the features that a "
+        f"model uses reach it. With the real labels, {above:,} did."
     )
 
 
@@ -74,13 +76,13 @@ def usage_tables(usage: Usage, parts: list[Parts]) -> list[Table]:
 
     def row(at: int) -> list[object]:
         part, importance = parts[at % len(parts)], usage.importance[at]
-        times = round(float(importance / usage.chance), 1) if usage.chance > 0 else None
+        times = Score(importance / usage.chance, style="tenths") if usage.chance > 0 else None
         scores = [Score(importance, style="share"), times, Score(usage.stability[at])]
         return [usage.name(at), part.in_words(), usage.offset(at), int(usage.count[at]), *scores]
 
     note = f"Count is over {counted(usage.models, 'model')}. Stability is the share of models in which it beats chance."
     least = np.lexsort((usage.importance, usage.count))[:LISTED_FEATURES].tolist()
-    unused = f"Never used: {counted(np.count_nonzero(usage.count == 0), 'feature')}."
+    unused = f"Never used: {counted(int(np.sum(usage.count == 0)), 'feature')}."
     return [
         table("top_features", "The most important features", note, usage.ranking()[:LISTED_FEATURES]),
         table("least_used_features", "The least used features", unused, least),
@@ -95,10 +97,10 @@ def usage_plots(usage: Usage, parts: list[Parts]) -> list[Plot]:
         spreads = {_label(usage, feature): spread for feature, spread in usage.spreads.items()}
         note = "Training values: the median, the middle half, and the 5th to 95th percentile."
         plots.append(Plot("top_feature_values", "The top features by class", note, partial(_draw_spreads, spreads)))
-    if any(part.functional and part.descriptor != part.descriptor_family for part in parts):
+    if any(part.descriptor != part.descriptor_family for part in parts):
         functionals = [name for members in FUNCTIONAL_FAMILIES.values() for name in members]
-        cells = [(contour(part.descriptor), part.functional) for part in parts]
-        grid = _grid(usage, cells, ([], functionals), MOST_DESCRIPTORS)
+        cells = [(contour(part.descriptor), part.functional or part.functional_family) for part in parts]
+        grid = _grid(usage, cells, ([], [*DELTA_ORDERS, *functionals]), MOST_DESCRIPTORS)
         note = f"Mean importance, {SCALE}. A descriptor and its deltas share a row; white cells hold no feature."
         plots.append(Plot("usage_by_descriptor", "Descriptor by functional", note, partial(_draw_descriptors, grid)))
     if usage.context:
@@ -116,7 +118,7 @@ def _label(usage: Usage, feature: int) -> str:
 
 def _family_grid(usage: Usage, parts: list[Parts]) -> Grid:
     cells = [(part.descriptor_family, part.functional_family) for part in parts]
-    return _grid(usage, cells, (list(DESCRIPTOR_FAMILIES), list(FUNCTIONAL_FAMILIES)), MOST_FAMILIES)
+    return _grid(usage, cells, (list(DESCRIPTOR_FAMILIES), [*DELTA_ORDERS, *FUNCTIONAL_FAMILIES]), MOST_FAMILIES)
 
 
 def _in_order(labels: Sequence[str], preferred: list[str]) -> tuple[list[str], np.ndarray]:
@@ -145,7 +147,7 @@ def _norm(values: np.ndarray) -> PowerNorm:
 def _draw_families(grid: Grid) -> Figure:
     rows = [f"{canvas.short(row)} ({share:.0%})" for row, share in zip(grid.rows, grid.shares, strict=True)]
     few = len(grid.columns) < 4
-    size = (len(grid.columns) * (1.1 if few else 0.52), len(rows) * 0.25)
+    size = (len(grid.columns) * (1.0 if few else 0.52), len(rows) * 0.25)
     bottom = 0.3 if few else 0.75 * canvas.inches(grid.columns) + 0.25
     figure, (axes,) = canvas.panels(1, 1, size, (canvas.inches(rows) + 0.2, bottom, 0.15, 0.35))
     texts = np.where(np.isnan(grid.values), "", np.char.mod("%.1f", grid.values))
@@ -156,16 +158,16 @@ def _draw_families(grid: Grid) -> Figure:
     return figure
 
 
-def _colour_bar(figure: Figure, mesh: object, label: str) -> None:
+def _colour_bar(figure: Figure, mesh: QuadMesh, label: str) -> None:
     width, height = figure.get_size_inches()
     axes = figure.add_axes((1 - 2.2 / width, 1 - 0.32 / height, 2 / width, 0.09 / height))
-    figure.colorbar(mesh, axes, orientation="horizontal").outline.set_visible(False)  # type: ignore[arg-type, operator]
+    figure.colorbar(mesh, axes, orientation="horizontal").outline.set_visible(False)
     axes.locator_params(nbins=4)
     axes.set_title(label, loc="right", pad=3)
 
 
 def _draw_descriptors(grid: Grid) -> Figure:
-    rows, columns = [canvas.short(row) for row in grid.rows], [column or "as it is" for column in grid.columns]
+    rows, columns = [canvas.short(row) for row in grid.rows], grid.columns
     size = (max(2.0, 0.125 * len(columns)), 0.125 * len(rows))
     margins = (canvas.inches(rows, SMALL) + 0.2, canvas.inches(columns, SMALL) + 0.2, 0.2, 0.65)
     figure, (axes,) = canvas.panels(1, 1, size, margins)

@@ -8,7 +8,6 @@ import numpy as np
 from paraboost.errors import listing
 from paraboost.evaluation.groups import class_amounts
 from paraboost.evaluation.intervals import FEWEST_SPEAKERS, LEVEL
-from paraboost.evaluation.outcome import UNKNOWN
 from paraboost.evaluation.scoring import TaskScores
 from paraboost.report import systems
 from paraboost.report.systems import CORRELATIONS, METRICS, counted
@@ -17,11 +16,6 @@ from paraboost.report.tables import Score, Table, bar
 FEW_SPEAKERS = 10
 TINY_CLASS = 10  # clips scored
 SIDE_METRICS = {"two_steps": ["uar_step1"], "numeric": CORRELATIONS, "frames": ["uaauc_raw", "event_f1"]}
-
-
-def _scored_clips(scores: TaskScores) -> list[int]:
-    sets = scores.sets(scores.selected, scores.shown)
-    return np.flatnonzero(np.bincount(np.concatenate([one.clips[one.truth != UNKNOWN] for one in sets]))).tolist()
 
 
 def _against_chance(scores: TaskScores) -> str:
@@ -59,7 +53,7 @@ def _against_svm(scores: TaskScores) -> str:
 
 
 def answer(scores: TaskScores) -> dict[str, Any]:
-    outcome, scored, clips = scores.outcome, scores.of(scores.selected, scores.shown), _scored_clips(scores)
+    outcome, scored, clips = scores.outcome, scores.of(scores.selected, scores.shown), scores.scored_clips()
     headline = Score(*scored.estimate(scores.headline))
     speakers = {outcome.clips[at].speaker for at in clips} - {None}
     basis = counted(len(clips), "clip") + (f" of {counted(len(speakers), 'speaker')}" if speakers else "")
@@ -97,7 +91,7 @@ def _speaker_weaknesses(scores: TaskScores) -> Iterator[str]:
     }
     if shared:
         yield f"Test shares {counted(len(shared), 'speaker')} with training, so this is not a score on new speakers."
-    heard = len(set(scores.speakers[_scored_clips(scores)].tolist()))
+    heard = len(set(scores.speakers[scores.scored_clips()].tolist()))
     if 0 < heard < FEW_SPEAKERS:
         effect = "there is no interval or paired test" if heard < FEWEST_SPEAKERS else "other speakers may well differ"
         cure = " With folds, every speaker is tested." * (len(outcome.splits) == 1)
@@ -107,7 +101,7 @@ def _speaker_weaknesses(scores: TaskScores) -> Iterator[str]:
 def _class_weaknesses(scores: TaskScores) -> Iterator[str]:
     outcome = scores.outcome
     present = class_amounts(outcome) > 0
-    counts = dict(zip(outcome.classes, present[_scored_clips(scores)].sum(axis=0), strict=True))
+    counts = dict(zip(outcome.classes, present[scores.scored_clips()].sum(axis=0), strict=True))
     if absent := [name for name, count in counts.items() if not count]:
         yield f"Absent from {scores.shown}, and so left out of the score: {listing(absent)}."
     if tiny := [f"{name} ({count})" for name, count in counts.items() if 0 < count < TINY_CLASS]:

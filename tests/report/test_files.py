@@ -1,0 +1,150 @@
+import csv
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from outcomes import FRAMES, make_outcome, make_usage, settings_of
+from praatio import textgrid
+
+from paraboost.features.naming import compare_names
+from paraboost.report.page import write_page
+from paraboost.report.task import write_task
+from paraboost.spreadsheet import unguard
+
+AWKWARD = ["<b>x</b>", "=1+1", "$\\alpha$ $\\nope$", "a;b", "../x", "file", "truth", "_話"]
+FEATURES = [*compare_names()[:40], "F0final_sma_amean", *AWKWARD]
+RUN = {"version": "1.2", "versions": {"numpy": "2"}, "data_digest": "abc", "seed": 0, "synthetic_tasks": ["events"]}
+PUBLISHED = {"name": "published", "title": "Beside the paper", "note": "", "columns": ["a", "b"], "rows": [["x", 1.5]]}
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
+
+
+def read(path):
+    with path.open(newline="", encoding="utf-8") as stream:
+        return [{unguard(key): unguard(cell) for key, cell in row.items()} for row in csv.DictReader(stream)]
+
+
+def awkward_task():
+    systems = {
+        "hf:a/../b $x$": settings_of("svm", features="hf:a/b"),
+        "<b>x</b>": settings_of("stump", top_k=5, resample="under"),
+        "fusion": settings_of("fusion"),
+    }
+    outcome = make_outcome("two_steps", AWKWARD, systems, folds=3, hidden=0.2)
+    return replace(outcome, clips=[replace(clip, speaker=f"<b>{clip.speaker}") for clip in outcome.clips])
+
+
+def events_task():
+    """Its clips are segments of one recording."""
+    outcome = make_outcome("frames", ["garbage", *AWKWARD[:3]], {"tree": settings_of("tree", context=1)}, each=2)
+    clips = [replace(clip, name="../long.wav", start=10.0 * at) for at, clip in enumerate(outcome.clips)]
+    return replace(outcome, clips=clips)
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    folder, svm = tmp_path_factory.mktemp("results"), {"svm": settings_of("svm")}
+    tasks = {
+        "awkward": (awkward_task(), make_usage(FEATURES, AWKWARD), [PUBLISHED]),
+        "events": (events_task(), make_usage(FEATURES, AWKWARD[:2], context=1), []),
+        "blind": (make_outcome("numeric", ["low", "high"], svm, hidden=1), None, []),
+    }
+    for name, (outcome, usage, extra) in tasks.items():
+        write_task(outcome, usage, folder / name, extra, threads=1)
+    write_page({name: folder / name for name in tasks}, RUN, folder)
+    return folder
+
+
+def test_scores_have_their_columns_and_no_rows_without_labels(results):
+    rows = read(results / "scores.csv")
+    assert (
+        ",".join(rows[0]) == "task,system,features,context,normalise,resample,learner,partition,metric,value,low,high"
+    )
+    assert {row["partition"] for row in rows if row["task"] == "blind"} == {"dev"}
+    assert {row["learner"] for row in rows if row["system"] == "selected"} == {"selected"}
+    metrics = {task: {row["metric"] for row in rows if row["task"] == task} for task in ("awkward", "events", "blind")}
+    assert {task: found - {"uar", "accuracy"} for task, found in metrics.items()} == {
+        "awkward": {"uar_step1"},
+        "events": {"uaauc", "uaauc_raw", "event_f1"},
+        "blind": {"pearson", "ccc"},
+    }
+    assert all(float(row["low"]) <= float(row["value"]) <= float(row["high"]) <= 1 for row in rows)
+
+
+def test_predictions_give_the_headline_score(results):
+    rows = read(results / "awkward/predictions.csv")
+    columns = [f"p_{name}" if name in ("file", "truth") else name for name in AWKWARD]
+    assert list(rows[0]) == ["file", "speaker", "split", "truth", "prediction", *columns]
+    assert len({row["file"] for row in rows}) == len(rows) == 144
+    assert all(row["prediction"] == AWKWARD[np.argmax([float(row[name]) for name in columns])] for row in rows)
+    recalls = [np.mean([row["prediction"] == name for row in rows if row["truth"] == name]) for name in AWKWARD]
+    key = {"task": "awkward", "system": "selected", "partition": "test", "metric": "uar"}
+    (headline,) = [row for row in read(results / "scores.csv") if key.items() <= row.items()]
+    assert float(headline["value"]) == pytest.approx(np.mean(recalls), abs=1e-6)
+
+
+def test_unlabelled_clips_are_still_predicted(results):
+    rows = read(results / "blind/predictions.csv")
+    assert list(rows[0])[5:] == ["true_value", "value", "low", "high"]
+    assert {(row["truth"], row["true_value"], bool(row["value"])) for row in rows} == {("", "", True)}
+    assert [row["test"] for row in read(results / "blind/selection.csv")] == [""]
+
+
+def test_selection_has_one_winner_a_split_and_it_is_the_best_on_dev(results):
+    rows = read(results / "awkward/selection.csv")
+    for split in ("fold0", "fold1", "fold2"):
+        mine = [row for row in rows if row["split"] == split]
+        assert [row for row in mine if row["selected"] == "True"] == [max(mine, key=lambda row: float(row["dev"]))]
+        assert [row["parameter"] for row in mine] == ["C", "rounds", ""]
+
+
+def test_frames_and_events_are_timed_within_their_recording(results):
+    outcome = events_task()
+    second = outcome.splits[0].test[1]
+    starts = [float(row["start"]) for row in read(results / "events/predictions.csv")]
+    assert starts[FRAMES : FRAMES + 2] == [10 * second, 10 * second + 0.01]
+    predicted = outcome.systems[0].splits[0].test.events
+    expected = [10 * at + event.start for at, events in predicted.items() for event in events]
+    assert [float(row["start"]) for row in read(results / "events/events.csv")] == pytest.approx(expected)
+    (tier,) = textgrid.openTextgrid(results / "events/events/long.TextGrid", includeEmptyIntervals=False).tiers
+    assert [entry.start for entry in tier.entries] == pytest.approx(expected)
+
+
+def test_usage_lists_every_feature_at_every_offset(results):
+    rows = read(results / "events/usage.csv")
+    assert list(rows[0])[:6] == ["feature", "descriptor", "functional", "offset", "count", "importance"]
+    assert list(rows[0].values())[:3] == ["F0final_sma_amean", "F0final_sma", "amean"]
+    assert {(row["feature"], int(row["offset"])) for row in rows} == {(f, o) for f in FEATURES for o in (-1, 0, 1)}
+    assert sum(float(row["importance"]) for row in rows) == pytest.approx(1)
+    assert (results / "events/usage.png").read_bytes().startswith(b"\x89PNG")
+    shared = read(results / "_across_tasks/tables/most_used_features.csv")
+    assert shared[0] == {"feature": "F0final_sma_amean", "tasks": "2", "which": "awkward, events"}
+
+
+def test_the_page_is_one_file_in_which_text_stays_text(results):
+    page = (results / "report.html").read_text(encoding="utf-8")
+    assert all(link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="([^"]*)"', page))
+    assert set(re.findall(r'href="#([^"]*)"', page)) <= set(re.findall(r'id="([^"]*)"', page))
+    assert "&lt;b&gt;x&lt;/b&gt;" in page
+    assert not re.search("<b>(x|s0)", page)
+    assert page.count("<b>Synthetic data.</b>") == 1
+    assert not re.search(r"\b(nan|None)\b", re.sub(r'"data:[^"]*"', "", page))
+
+
+def test_every_figure_and_table_on_the_page_is_saved_both_ways(results):
+    named = re.findall(r'<code class="path">(.*?)</code>', (results / "report.html").read_text(encoding="utf-8"))
+    for path in (results / name for name in named):
+        assert path.stat().st_size
+        assert path.with_suffix({".pdf": ".png", ".csv": ".tex"}[path.suffix]).stat().st_size
+    stems = {re.split("[/.]", name)[2] for name in named}
+    assert stems >= {"published", "samplers", "resampling", "top_k", "timeline", "usage_by_offset", "values"}
+
+
+def test_the_same_bytes_come_from_several_processes(results, tmp_path):
+    write_task(events_task(), make_usage(FEATURES, AWKWARD[:2], context=1), tmp_path, [], threads=2)
+    written = [path.relative_to(tmp_path) for path in tmp_path.rglob("*.*")]
+    assert len(written) == len(list((results / "events").rglob("*.*")))
+    assert [
+        path for path in written if (tmp_path / path).read_bytes() != (results / "events" / path).read_bytes()
+    ] == []
