@@ -18,6 +18,8 @@ from paraboost.errors import ParaboostError
 BLOCK_FRAMES = 1 << 18
 END_TOLERANCE_SECONDS = 0.1  # a segment's end, rounded by hand, may pass the recording's by this much
 LOWEST_RATE = 1000
+_RUN_UP_SECONDS = 2  # an MP3 frame borrows bits from those before it, and decodes as silence without them
+_OGG_PAGE_FRAMES = 255 * 4096  # at most; libsndfile lands in the wrong place when it seeks into the last page
 _UNSTATED_LENGTH = 2**62
 _CONVERT = "convert it to WAV or FLAC, for example with `ffmpeg -i IN OUT.wav`"
 
@@ -74,11 +76,22 @@ def _opened(source: Source) -> Iterator[tuple[_Recording, int]]:
     try:
         with _Recording(os.fsencode(source.path) if os.name == "posix" else source.path) as recording:
             first, last = _span(source, recording.frames, recording.samplerate)
-            if first:
-                recording.seek(first)
+            _go_to(recording, first)
             yield recording, last - first
     except (soundfile.SoundFileError, TypeError):  # TypeError: a `.raw` file, which has no header
         raise ParaboostError(f"{source.path}: {_diagnosis(Path(source.path))}") from None
+
+
+def _go_to(recording: _Recording, frame: int) -> None:
+    """Seek to a safe place, and decode the rest of the way."""
+    landing = frame
+    if recording.format in ("MP3", "OGG"):
+        landing -= _RUN_UP_SECONDS * recording.samplerate
+    if recording.format == "OGG":
+        landing = min(landing, recording.frames - _OGG_PAGE_FRAMES)
+    if landing > 0:
+        recording.seek(landing)
+    recording.read(frame - max(landing, 0), "float32")
 
 
 def _span(source: Source, frames: int, rate: int) -> tuple[int, int]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from paraboost import limits
+from paraboost.corpus.locating import AUDIO_SUFFIXES
 from paraboost.corpus.numbers import parse_number, parse_numbers
 from paraboost.errors import ParaboostError, listing
 from paraboost.spreadsheet import unguard
@@ -151,17 +152,19 @@ def _tidy(rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def _names_files(cells: list[str]) -> bool:
-    return any(header_key(cell) in SYNONYMS["file"] for cell in cells[:_OPENING_COLUMNS])
+    """Whether this is a header with a column of files, and not a clip's row that says `wav` in some cell."""
+    cells = cells[:_OPENING_COLUMNS]
+    if any(cell[cell.rfind(".") :].lower() in AUDIO_SUFFIXES for cell in cells):
+        return False
+    return any(header_key(cell) in SYNONYMS["file"] for cell in cells)
 
 
 def header_position(opening: list[list[str]]) -> int:
     """Titles and notes above the header fill fewer cells than the table does."""
     filled = [sum(map(bool, cells)) for cells in opening]
-    named = [position for position, cells in enumerate(opening) if _names_files(cells)]
     usual = Counter(reversed(filled)).most_common(1)[0][0]
-    wide_enough = [position for position in named if filled[position] >= usual - 1]
-    if wide_enough or named:
-        return (wide_enough or named)[0]
+    if named := [position for position, cells in enumerate(opening) if _names_files(cells)]:
+        return max(named, key=lambda position: filled[position])
     return next(position for position, count in enumerate(filled) if count >= max(min(usual, 2), usual - 1))
 
 

@@ -1,0 +1,126 @@
+import openpyxl
+import pytest
+from small_corpora import write_text
+
+from paraboost import ParaboostError, limits
+from paraboost.corpus.numbers import parse_number, parse_numbers, parse_times
+from paraboost.corpus.tables import find_column, merge_spellings, read_table
+
+CLEAN = "file,speaker,label\na.wav,03,NA\nb c.wav,1,None\né.wav,04,?\n"
+COLUMNS = {"file": ["a.wav", "b c.wav", "é.wav"], "speaker": ["03", "1", "04"], "label": ["NA", "None", None]}
+FORMS = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "empty rows": "\n,,\n" + CLEAN.replace("\n", "\n\n,,\n"),
+    "title": "Study 1, wave 2, all of it\n\n" + CLEAN.replace(",", ";"),
+    "title that names a file": "File,labels.xlsx\n" + CLEAN,
+    "Excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
+    "spaces": CLEAN.replace(",", " , "),
+    "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
+    "short last row": CLEAN.replace(",?\n", ""),
+    "joined": CLEAN.replace("é.wav", "\ufefffile,speaker,label\né.wav"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_ways_of_saving_give_one_table(tmp_path, form):
+    assert read_table(write_text(tmp_path / "t.csv", FORMS[form])) == COLUMNS
+
+
+def test_rows_know_their_lines(tmp_path):
+    assert read_table(write_text(tmp_path / "t.csv", 'Title\nfile,x\n\na,"1\n2"\nb,3\n')).lines == [4, 6]
+
+
+def test_decimal_commas_do_not_pass_for_separators(tmp_path):
+    table = read_table(write_text(tmp_path / "t.csv", "Datei;a, b\nx.wav;1,5\ny.wav;2,5\n"))
+    assert table == {"Datei": ["x.wav", "y.wav"], "a, b": ["1,5", "2,5"]}
+
+
+def test_a_clips_row_is_not_taken_for_the_header(tmp_path):
+    assert read_table(write_text(tmp_path / "t.csv", "Datei,kind\na.wav,wav\n")) == {
+        "Datei": ["a.wav"],
+        "kind": ["wav"],
+    }
+
+
+def test_a_single_column_may_hold_semicolons(tmp_path):
+    assert read_table(write_text(tmp_path / "t.csv", "file\na;b.wav\nc;d.wav\n")) == {"file": ["a;b.wav", "c;d.wav"]}
+
+
+def test_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet()
+    for row in [["Study"], [], ["file", "speaker", "end"], ["a.wav", 3, 0.1 + 0.2], ["b.wav", "04", 2.0]]:
+        sheet.append(row)
+    sheet["B4"].number_format = "00"
+    book.save(tmp_path / "t.xlsx")
+    assert read_table(tmp_path / "t.xlsx") == {"file": ["a.wav", "b.wav"], "speaker": ["03", "04"], "end": ["0.3", "2"]}
+    book.copy_worksheet(sheet)
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(ParaboostError, match="several sheets"):
+        read_table(tmp_path / "t.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.csv", b"", "empty"),
+        ("t.csv", b"file,age\na.wav,1\nb.wav,1,5\n", "more cells.*line 3"),
+        ("t.csv", b"file,label,Label\na,b,c\n", "several columns are named label"),
+        ("t.csv", b'file,label\na,"b\nc,d\n', "line 2: a quote"),
+        ("t.csv", CLEAN.encode("cp1252"), "line 4: not UTF-8"),
+        ("t.csv", b"f\0i\0l\0e\0", "not UTF-8"),
+        ("t.xlsx", b"file,label\n", "not a readable workbook"),
+        ("t.xls", b"", "save it as .xlsx"),
+    ],
+)
+def test_refusals_name_the_cause(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(ParaboostError, match=message):
+        read_table(tmp_path / name)
+
+
+def test_row_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "TABLE_ROWS", 2)
+    with pytest.raises(ParaboostError, match="more than 2 rows"):
+        read_table(write_text(tmp_path / "t.csv", CLEAN))
+
+
+@pytest.mark.parametrize("header", ["File", "file_name", "filename", "path", "File Name"])
+def test_names_of_the_file_column(header):
+    assert find_column(["profile", header], "file") == header
+
+
+def test_an_exact_header_wins_and_an_absent_one_is_none():
+    assert [find_column(["path", "file", "Emotion"], name) for name in ("file", "emotion", "age")] == [
+        "file",
+        "Emotion",
+        None,
+    ]
+
+
+def test_spelling_does_not_depend_on_the_rows():
+    assert merge_spellings(["Very  sad", "very sad", None, "VERY SAD"]) == ["very sad", "very sad", None, "very sad"]
+    assert merge_spellings(["e\u0301", "é", "Joy"]) == ["é", "é", "Joy"]
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [
+        *[("1,5", 1.5), ("1.234", 1.234), ("0,234", 0.234), ("\u22122", -2), ("1e-3", 0.001), ("1.234,5", 1234.5)],
+        *[("1,234.5", 1234.5), ("1\xa0234,5", 1234.5), ("1,234,567", 1234567)],
+        *[(text, None) for text in ["1,234", "nan", "inf", "1e999", "1_0", "", "1,2,3", "12 kg"]],
+    ],
+)
+def test_numbers(text, number):
+    assert parse_number(text) == number
+
+
+def test_a_column_settles_what_one_cell_cannot():
+    assert parse_numbers(["1,234", "2,5", "1.234", None]) == [1.234, 2.5, None, None]
+    assert parse_numbers(["1,234", "2"]) == [None, 2]
+    assert parse_times(["1:05,5", "1:00:01", "0 days 00:00:01.5", "2", "1:75"]) == [65.5, 3601, 1.5, 2, None]
