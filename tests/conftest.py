@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -13,3 +14,18 @@ def corpora():
     if not folder.is_dir():
         pytest.skip("the real corpora are not in ../shared/corpora")
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_original(tmp_path_factory):
+    from experiments import write_corpus
+
+    folder = tmp_path_factory.mktemp("tiny")
+    write_corpus(folder)
+    return folder
+
+
+@pytest.fixture
+def tiny(tiny_original, tmp_path):
+    """A folder with its own copy of the tiny synthetic corpus."""
+    return shutil.copytree(tiny_original, tmp_path / "study")

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from paraboost import limits
 from paraboost.boosting.settings import BoostingSettings, Search
-from paraboost.features.sets import DEFAULT_RATE
+from paraboost.features.sets import DEFAULT_RATE, HIGHEST_RATE, LOWEST_RATE
 
 Item = TypeVar("Item")
 AnyNumberOf = Annotated[list[Item], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
@@ -22,6 +22,14 @@ DEFAULT_MODELS = 10
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _without_empty_keys(cls, given: Any) -> Any:
+        """A key with nothing after it, as when its entries are commented out, takes its default."""
+        if not isinstance(given, dict):
+            return given
+        return {key: value for key, value in given.items() if value is not None or key not in cls.model_fields}
+
 
 class Corpus(Section):
     table: TypedPath | None = None  # may be left out where `feature_files` hold the labels
@@ -29,7 +37,7 @@ class Corpus(Section):
     audio: TypedPath | None = None
     events: TypedPath | None = None
     feature_files: OneOrMore[TypedPath] | None = None
-    rate: int = Field(DEFAULT_RATE, ge=8000, le=96000)
+    rate: int = Field(DEFAULT_RATE, ge=LOWEST_RATE, le=HIGHEST_RATE)
     tier: str | None = None
     speaker_pattern: str | None = None
     speakers: Literal["unknown"] | None = None

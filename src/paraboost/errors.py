@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 SHOWN_OFFENDERS = 10
+ERROR_PREFIX = "error: "
 
 
 class ParaboostError(ValueError):
@@ -23,3 +24,15 @@ def raise_all(problems: Iterable[str]) -> None:
         raise ParaboostError(distinct[0])
     if distinct:
         raise ParaboostError(f"{len(distinct)} problems:" + "".join(f"\n  - {problem}" for problem in distinct))
+
+
+def explain(error: BaseException) -> str | None:
+    """The line for a failure that the user can mend; None for a fault of ours."""
+    if isinstance(error, ParaboostError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "out of memory; run fewer jobs at once with --cores, or use a machine with more"
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        return f"{place}{error.strerror or error}; check the path, its permissions and the free space, and run again"
+    return None

@@ -1,6 +1,8 @@
 """Writing files whole or not at all."""
 
 import json
+import pickle
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +10,14 @@ from pathlib import Path
 from typing import Any
 
 PARTIAL_PREFIX = ".partial-"
+
+
+def remove(path: Path) -> None:
+    """Delete a file or folder of ours, if it is there."""
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -19,7 +29,7 @@ def whole(path: Path) -> Iterator[Path]:
         yield partial
         partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        remove(partial)
 
 
 def write_json(path: Path, value: Any, indent: int | None = None) -> None:
@@ -29,3 +39,14 @@ def write_json(path: Path, value: Any, indent: int | None = None) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
+
+
+def write_record(path: Path, record: Any) -> None:
+    """Pass an object from one job to the next. Nothing that users exchange is stored this way."""
+    with whole(path) as partial, partial.open("wb") as stream:
+        pickle.dump(record, stream, protocol=5)
+
+
+def read_record(path: Path | str) -> Any:
+    with Path(path).open("rb") as stream:
+        return pickle.load(stream)

@@ -11,9 +11,13 @@ _SOURCE_ROOT = Path(__file__).parent.parent
 _IMPORT = re.compile(r"^\s*(?:from (paraboost[\w.]*) import (\([^)]*\)|.*)|import (paraboost[\w.]*))", re.MULTILINE)
 
 
+def _plain(value: object) -> object:
+    return str(value) if isinstance(value, Path | slice) else vars(value)
+
+
 def digest(*parts: object) -> str:
-    """A short name for JSON-like values that ignores the order of keys."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
+    """A short name for JSON-like values, paths and dataclasses, which ignores the order of keys."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=_plain).encode()).hexdigest()[:20]
 
 
 @cache

@@ -89,6 +89,11 @@ def hold_out(groups: Sequence[str], labels: Sequence[Hashable | None], seed: obj
     return chosen
 
 
+def _refuse_fold_count(count: int) -> None:
+    if not 2 <= count <= limits.FOLDS:
+        raise ParaboostError(f"folds: this makes {count} folds; give a number from 2 to {limits.FOLDS}")
+
+
 class Splitter:
     """Makes one task's splits. `classes` holds each clip's classes: one, none if unknown, or its events'."""
 
@@ -122,6 +127,7 @@ class Splitter:
         return [Split(ONLY_SPLIT, train, dev, test)]
 
     def numbered_folds(self, count: int) -> list[str]:
+        _refuse_fold_count(count)
         order = _stratified(_classes_by_group(*self._pairs(range(len(self.clips)))), self.seed)
         if count > len(order):
             raise ParaboostError(f"folds: {count} is more than the {len(order)} speakers; use fewer folds")
@@ -141,8 +147,7 @@ class Splitter:
     def by_fold(self, folds: Sequence[str]) -> list[Split]:
         """One split a fold: that fold is the test set."""
         names = sorted(set(folds), key=lambda name: (len(name), name))
-        if not 2 <= len(names) <= limits.FOLDS:
-            raise ParaboostError(f"folds: this makes {len(names)} folds; give a number from 2 to {limits.FOLDS}")
+        _refuse_fold_count(len(names))
         splits = []
         for name in names:
             others = self._labelled([clip for clip, fold in enumerate(folds) if fold != name])

@@ -10,6 +10,7 @@ from annotated_types import Interval
 from paraboost.errors import ParaboostError
 
 DEFAULT_RATE = 16000
+LOWEST_RATE, HIGHEST_RATE = 8000, 96000
 HOP_SECONDS = 0.01
 FILES = "files"  # features made elsewhere: read, never computed
 EMBEDDING_PREFIX = "hf:"

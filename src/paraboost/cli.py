@@ -1,0 +1,120 @@
+"""The `paraboost` command. Each subcommand imports what it needs, so that `--help` is instant."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from paraboost import __version__
+from paraboost.errors import ERROR_PREFIX, ParaboostError, explain
+
+_AUDIO_HELP = "files, folders, or a table with a `file` column"
+_INTERRUPTED = 130
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from paraboost.running import run
+
+    return run(arguments, arguments.snakemake_arguments)
+
+
+def _init(arguments: argparse.Namespace) -> int:
+    from paraboost.corpus.init import initialise
+
+    print("\n".join(initialise(arguments.corpus, arguments.output)))
+    return 0
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    from paraboost.running import check
+
+    print("\n".join(check(arguments)))
+    return 0
+
+
+def _name_bad_files(problems: list[str]) -> int:
+    for problem in problems:
+        print(f"{ERROR_PREFIX}{problem}", file=sys.stderr)
+    return int(bool(problems))
+
+
+def _extract(arguments: argparse.Namespace) -> int:
+    from paraboost.features.writing import extract_to_file
+
+    return _name_bad_files(extract_to_file(arguments.audio, arguments.features, arguments.output))
+
+
+def _predict(arguments: argparse.Namespace) -> int:
+    from paraboost.model.writing import predict_to_file
+
+    return _name_bad_files(
+        predict_to_file(arguments.model, arguments.audio, arguments.output, arguments.speaker, arguments.frames)
+    )
+
+
+def _cores(text: str) -> str:
+    if text != "all" and not (text.isdecimal() and int(text) > 0):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of cores; give 1 or more, or `all`")
+    return text
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="paraboost", description="Labelled speech in; honest scores, a model and the features that mattered out."
+    )
+    parser.add_argument("--version", action="version", version=f"paraboost {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def command(name: str, action: object, summary: str) -> argparse.ArgumentParser:
+        own = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        own.set_defaults(action=action)
+        return own
+
+    run = command("run", _run, "run an experiment and write its report")
+    run.epilog = "Arguments after `--` go to Snakemake, as in `paraboost run -- --dry-run`."
+    check = command("check", _check, "list everything wrong with a config and its corpus")
+    for own in (run, check):
+        presets = "demo, emodb, ravdess, compare2013 or compare2018; default: ./config.yaml, or else the demo"
+        own.add_argument("config", nargs="?", metavar="CONFIG|PRESET", help=f"a config file, or {presets}")
+        own.add_argument("--results", type=Path, metavar="DIR", help="the folder for the results")
+        own.add_argument("--data", type=Path, metavar="DIR", help="the folder that holds a preset's corpus")
+    run.add_argument("--cores", type=_cores, default="all", metavar="N", help="default: all")
+    run.add_argument("--profile", help="`slurm`, or the folder of a Snakemake profile")
+
+    init = command("init", _init, "write a config for a corpus")
+    init.add_argument("corpus", type=Path, metavar="TABLE_OR_FOLDER", help="a table, or a subfolder for each class")
+    init.add_argument("-o", "--output", type=Path, default=Path("config.yaml"), help="default: config.yaml")
+
+    extract = command("extract", _extract, "write the features of recordings")
+    extract.add_argument("audio", nargs="+", metavar="AUDIO", help=_AUDIO_HELP)
+    extract.add_argument(
+        "--features", default="compare", help="compare (default), compare13, frames141, mfcc, hf:MODEL"
+    )
+    extract.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help="a .csv, .arff or .parquet")
+
+    predict = command("predict", _predict, "label recordings with an exported model")
+    predict.add_argument("model", type=Path, metavar="MODEL", help="results/<task>/model.paraboost")
+    predict.add_argument("audio", nargs="+", metavar="AUDIO", help=_AUDIO_HELP)
+    predict.add_argument("-o", "--output", type=Path, metavar="OUT.csv", help="default: print the table")
+    predict.add_argument("--speaker", help="for speaker normalisation: the one speaker of all these recordings")
+    predict.add_argument("--frames", action="store_true", help="for a frame model: a row every 10 ms, not an event")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    own, passed_on = list(sys.argv[1:] if argv is None else argv), []
+    if own[:1] == ["run"] and "--" in own:
+        own, passed_on = own[: own.index("--")], own[own.index("--") + 1 :]
+    arguments = _parser().parse_args(own or ["--help"])
+    arguments.snakemake_arguments = passed_on
+    try:
+        return arguments.action(arguments)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (ParaboostError, OSError, MemoryError) as error:
+        print(f"{ERROR_PREFIX}{explain(error)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return _INTERRUPTED

@@ -1,0 +1,130 @@
+"""Reading a config file, and wording what is wrong with it."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+import yaml
+from pydantic import ValidationError
+
+from paraboost.config import Config, Corpus, Grid, Section, Task
+from paraboost.errors import ParaboostError, listing, raise_all
+from paraboost.features.sets import EMBEDDING_PREFIX
+
+_SECTIONS = ("corpora", "tasks")
+
+
+class _TextLoader(yaml.SafeLoader):
+    """Leaves values as text for the typed config to read: to YAML, the labels `no` and `03` are False and 3."""
+
+    yaml_implicit_resolvers: ClassVar = {  # type: ignore[misc]
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"{key.value!r} is given twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The cure for an unknown word."""
+    choices = list(known)
+    nearest = difflib.get_close_matches(word.lower(), choices, n=1)
+    return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {listing(choices)}"
+
+
+def worded(error: ValidationError, known_keys: Iterable[str] | None = None, within: str = "") -> list[str]:
+    """One line for each of pydantic's findings."""
+    lines = []
+    for finding in error.errors():
+        place = [str(part) for part in finding["loc"] if not isinstance(part, int)]
+        key = ".".join(filter(None, [within, *place]))
+        if finding["type"] == "missing":
+            lines.append(f"{key} is missing; add it")
+        elif finding["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+            known = _section_at(place).model_fields if known_keys is None else known_keys
+            lines.append(f"{key} is not a known key; {suggestion(place[-1], known)}")
+        elif finding["type"] in ("model_type", "dict_type"):
+            found = "empty" if finding["input"] is None else repr(finding["input"])
+            lines.append(f"{key} is {found}; it should hold indented `key: value` lines")
+        else:
+            lines.append(f"{key} is {finding['input']!r}; {finding['msg'].replace('Input', 'it', 1)}")
+    return lines
+
+
+def _section_at(place: list[str]) -> type[Section]:
+    if len(place) == 1:
+        return Config
+    return Corpus if place[0] == "corpora" else Task if len(place) == 3 else Grid
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    try:
+        content = yaml.load(path.read_bytes(), _TextLoader)
+    except OSError as error:
+        raise ParaboostError(
+            f"{path}: {error.strerror}; name a config file, or write one with `paraboost init`"
+        ) from None
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        cure = "write each key once, indent with spaces, and put odd values in single quotes"
+        raise ParaboostError(f"{path}{line}: {error.problem}; {cure}") from None
+    except yaml.YAMLError as error:
+        raise ParaboostError(f"{path}: {str(error).splitlines()[0]}; save it as plain UTF-8 text") from None
+    if not isinstance(content, dict):
+        raise ParaboostError(f"{path} is not a config with `corpora:` and `tasks:`; `paraboost init` writes one")
+    return content
+
+
+def _validate(content: dict[str, Any], name: str) -> tuple[Config, list[str]]:
+    """A key that is wrong is named and then left at its default, so that the corpus can still be checked."""
+    problems: list[str] = []
+    while True:
+        try:
+            return Config.model_validate(content), problems
+        except ValidationError as error:
+            problems += [f"{name}: {line}" for line in worded(error)]
+            if not any([_drop(content, finding["loc"]) for finding in error.errors()]):  # noqa: C419 (drop them all)
+                raise_all(problems)
+
+
+def _drop(content: Any, place: tuple[int | str, ...]) -> bool:
+    """Remove a top-level key, or one of a corpus or task, unless nothing can be checked without it."""
+    *parents, key = place[:3] if place[0] in _SECTIONS else place[:1]
+    if len(parents) == 1 or key in (*_SECTIONS, "corpus", "target", "table"):
+        return False
+    for parent in parents:
+        content = content[parent]
+    return content.pop(key, content) is not content
+
+
+def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> tuple[Config, list[str]]:
+    """The config with every path absolute, and what is wrong with its keys. `overrides` replace top-level keys."""
+    config, problems = _validate(_parse(path) | dict(overrides or {}), path.name)
+
+    def anchored(value: Any) -> Any:
+        if isinstance(value, list):
+            return [anchored(item) for item in value]
+        return (path.parent / value.expanduser()).absolute() if isinstance(value, Path) else value
+
+    for section in (config, *config.corpora.values()):
+        for key, value in section:
+            if anchored(value) != value:
+                setattr(section, key, anchored(value))
+    for task in config.tasks.values():
+        for grid in (task, *task.systems):
+            if grid.features:
+                grid.features = [_with_model_folder(name, path.parent) for name in grid.features]
+    return config, problems
+
+
+def _with_model_folder(features: str, base: Path) -> str:
+    folder = base / Path(features.removeprefix(EMBEDDING_PREFIX)).expanduser()
+    names_a_folder = features.partition(EMBEDDING_PREFIX)[2] and folder.is_dir()
+    return f"{EMBEDDING_PREFIX}{folder.absolute()}" if names_a_folder else features

@@ -1,0 +1,1 @@
+"""The exported model: its file and its predictions."""

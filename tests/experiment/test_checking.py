@@ -1,0 +1,151 @@
+import pytest
+from experiments import edit_table, write_config
+
+from paraboost.errors import ParaboostError
+from paraboost.experiment.checking import check_experiment
+from paraboost.experiment.reading import read_config
+
+CONFIG = "corpora:\n  tiny:\n    table: clips.csv\ntasks:\n  t:\n    corpus: tiny\n    target: emotion\n"
+
+
+def checked(config):
+    return check_experiment(*read_config(config), config.parent / "cache")
+
+
+def task_of(folder, corpus_keys=None, **task):
+    return checked(write_config(folder, {"t": {"target": "emotion", **task}}, corpus_keys)).tasks["t"]
+
+
+@pytest.mark.parametrize(
+    ("task", "message"),
+    [
+        ({"lerners": "svm"}, "tasks.t.lerners is not a known key; did you mean 'learners'"),
+        ({"systems": [{"folds": 2}]}, "tasks.t.systems.folds is not a known key"),
+        ({"learners": ["stumps"]}, "'stumps' is not known; did you mean 'stump'"),
+        ({"learners": []}, "tasks.t.learners is"),
+        ({"features": "hf:"}, "features: 'hf:' is not known"),
+        ({"resample": "smot"}, "did you mean 'smote'"),
+        ({"options": {"tree": {"leafs": 4}}}, "options.tree.leafs is not a known key; did you mean 'leaves'"),
+        ({"options": {"tree": {"leaves": 1}}}, "options.tree.leaves is '1'; it should be greater than or equal to 2"),
+        ({"options": {"svm": {"c": "nan"}}}, "options.svm.c is"),
+        ({"models": 10**6}, "tasks.t.models is '1000000'; it should be less than or equal to 1000"),
+        ({"context": 4}, "context: 4 needs frame features"),
+        ({"features": "mfcc", "context": [0, 4], "resample": "smote"}, "needs `context: 0`, not 4"),
+        ({"resample": "background"}, "needs `target: events`"),
+        ({"target": "events", "features": "compare"}, "needs frame features"),
+        ({"features": "files"}, "needs `feature_files`"),
+        ({"top_k": list(range(1, 102))}, "202 systems, and the limit is 200"),
+        ({"fusion": True, "learners": "svm"}, "only one system"),
+        ({"corpus": "tinny"}, "did you mean 'tiny'"),
+        ({"target": "emotoin"}, "no column 'emotoin'; did you mean 'emotion'"),
+        ({"groups": "sex"}, "groups: the table has no column 'sex'"),
+        ({"exclude": "tens"}, "did you mean 'tense'"),
+        ({"exclude": "calm, glad"}, r"write several labels as \[one, another\]"),
+        ({"exclude": ["calm", "glad"]}, "too few classes"),
+        ({"threshold": 0}, "must hold plain numbers, but it has 'calm'"),
+        ({"target": "score"}, "if it holds numbers, add a `threshold`"),
+        ({"target": "score", "threshold": 50}, "one side of 50"),
+        ({"target": ["typicality", "diagnosis"], "typical": "fine"}, "no clip is 'fine'"),
+        ({"target": ["emotion", "diagnosis"]}, "typical: it is not given"),
+        ({"folds": 9}, "more than the 8 speakers"),
+        ({"folds": 1}, "give a number from 2 to 50"),
+        ({"folds": 0}, "give a number from 2 to 50"),
+        ({"folds": "emotion"}, "are in several folds"),
+        ({"target": "partition"}, "the train set holds only train"),
+    ],
+)
+def test_a_bad_task_is_refused_with_its_key_value_and_cure(tiny, task, message):
+    with pytest.raises(ParaboostError, match=message):
+        task_of(tiny, **task)
+
+
+def test_every_problem_is_listed_at_once(tiny):
+    (tiny / "audio/0_0.wav").unlink()
+    (tiny / "audio/1_1.wav").write_bytes(b"")
+    with pytest.raises(ParaboostError) as raised:
+        task_of(tiny, target="mood", learners="forest", iteration=5)
+    assert all(word in str(raised.value) for word in ("0_0.wav", "1_1.wav", "mood", "forest", "iteration"))
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CONFIG.encode("utf-8-sig"),
+        CONFIG.encode("utf-16"),
+        CONFIG.replace("\n", "\r\n").encode(),
+        CONFIG.replace("clips.csv", ".\\clips.csv").encode(),
+        f"---\n{CONFIG}    exclude:\n    # - calm\n".encode(),
+    ],
+)
+def test_a_config_as_people_save_it(tiny, saved):
+    (tiny / "plain.yaml").write_text(CONFIG)
+    (tiny / "saved.yaml").write_bytes(saved)
+    assert checked(tiny / "saved.yaml").tasks == checked(tiny / "plain.yaml").tasks
+
+
+@pytest.mark.parametrize(
+    ("saved", "message"),
+    [
+        (CONFIG.replace("    ", "\t").encode(), "line 3.*indent with spaces"),
+        (f"{CONFIG}    target: score\n".encode(), "line 8: 'target' is given twice"),
+        (f"# Größe\n{CONFIG}".encode("cp1252"), "save it as plain UTF-8"),
+        (b"", "is not a config"),
+        (b"file,label\na.wav,x\n", "is not a config"),
+        (CONFIG.replace("  t:", "  ../t:").encode(), "must serve as a folder's"),
+        (f"{CONFIG}  later:\n".encode(), "tasks.later is empty"),
+    ],
+)
+def test_a_config_that_cannot_be_read_says_why(tiny, saved, message):
+    (tiny / "saved.yaml").write_bytes(saved)
+    with pytest.raises(ParaboostError, match=message):
+        checked(tiny / "saved.yaml")
+
+
+def test_labels_that_yaml_would_take_for_other_types_stay_text(tiny):
+    edit_table(tiny, lambda row: row.update(emotion={"calm": "no", "glad": "03"}.get(row["emotion"], row["diagnosis"])))
+    (tiny / "config.yaml").write_text(f"{CONFIG}    exclude: [No, 03]\n")
+    assert checked(tiny / "config.yaml").tasks["t"].data.target.classes == ["breathy", "hoarse", "none"]
+
+
+def test_grids_inherit_and_systems_are_named_after_their_choices(tiny):
+    grids = [
+        {"features": "mfcc", "context": [0, 2], "resample": "under"},
+        {"learners": "tree", "class_weight": "none", "top_k": 50, "options": {"tree": {"leaves": 4}}},
+        {"learners": "tree", "class_weight": "none", "top_k": 50, "iterations": 300},
+    ]
+    options = {"tree": {"arms": 5}, "dnn": {"models": 2}}
+    systems = task_of(tiny, learners="dnn", options=options, systems=grids).description.systems
+    assert [(system.name, system.models) for system in systems] == [
+        ("mfcc-under-dnn", 2),
+        ("mfcc-context2-under-dnn", 2),
+        ("compare-unweighted-top50-tree", 3),
+        ("compare-unweighted-top50-tree-2", 3),
+    ]
+    assert {key: systems[2].options[key] for key in ("arms", "leaves", "iterations")} == {
+        "arms": 5,
+        "leaves": 4,
+        "iterations": 200,
+    }
+
+
+def test_without_speakers_we_refuse_to_split_but_use_the_users_own_split(tiny):
+    edit_table(tiny, lambda row: row.pop("speaker"))
+    assert len(task_of(tiny).data.splits[0].test) == 18
+    edit_table(tiny, lambda row: row.pop("partition"))
+    with pytest.raises(ParaboostError, match="speaker_pattern"):
+        task_of(tiny)
+    assert len(task_of(tiny, {"speakers": "unknown"}).data.splits[0].test) == 14
+
+
+def test_speaker_normalisation_is_refused_where_it_would_erase_the_label_or_lacks_clips(tiny):
+    edit_table(tiny, lambda row: row.update(sex="fm"[int(row["speaker"]) % 2]))
+    with pytest.raises(ParaboostError, match="would erase the signal"):
+        task_of(tiny, target="sex", normalise="speaker")
+    edit_table(tiny, lambda row: row["file"] < "audio/7_3")
+    with pytest.raises(ParaboostError, match=r"have fewer: 07 \(3\)"):
+        task_of(tiny, normalise="speaker")
+
+
+def test_a_two_step_target_puts_the_typical_class_first(tiny):
+    target = task_of(tiny, target=["typicality", "diagnosis"]).data.target
+    assert (target.classes, target.labels[:9]) == (["none", "breathy", "hoarse"], [0, 0, 0, 1, 1, 1, 2, 2, 2])

@@ -1,0 +1,113 @@
+"""A tiny synthetic corpus, and two ways to run an experiment on it."""
+
+import csv
+import graphlib
+import subprocess
+import sys
+from contextlib import ExitStack, chdir
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import soundfile
+import yaml
+
+from paraboost.files import remove
+from paraboost.planning.jobs import flattened
+from paraboost.planning.launch import start
+from paraboost.steps.call import Call
+
+RATE = 16000
+PARTITIONS = ["train"] * 4 + ["dev"] * 2 + ["test"] * 2
+PITCHES = {"calm": 120, "glad": 150, "tense": 190}
+NOISES = {"none": 0.002, "breathy": 0.008, "hoarse": 0.03}
+QUICK = {"corpus": "tiny", "models": 3, "iterations": 200}
+
+
+def write_clip(path, pitch=140, noise=0.002, level=0.1, hiss=False, seed=0):
+    rng = np.random.default_rng(seed)
+    times = np.arange(int(0.4 * RATE)) / RATE
+    phase = 2 * np.pi * pitch * rng.lognormal(0, 0.1) * times
+    samples = level * sum(np.sin(harmonic * phase) / harmonic for harmonic in range(1, 8))
+    samples += rng.normal(0, noise * rng.lognormal(0, 0.4), len(times))
+    if hiss:
+        samples[2400:4000] = rng.normal(0, 0.03, 1600)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, samples, RATE, "PCM_16")
+
+
+def write_table(path, rows):
+    with path.open("w", newline="", encoding="utf-8") as stream:
+        writer = csv.DictWriter(stream, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def read_rows(path):
+    with path.open(newline="", encoding="utf-8") as stream:
+        return list(csv.DictReader(stream))
+
+
+def edit_table(folder, change):
+    """Apply `change` to each row in place; a row for which it returns False is dropped."""
+    write_table(folder / "clips.csv", [row for row in read_rows(folder / "clips.csv") if change(row) is not False])
+
+
+def write_corpus(folder):
+    rng, rows, events = np.random.default_rng(0), [], []
+    for speaker, partition in enumerate(PARTITIONS):
+        for clip in range(9):
+            emotion, diagnosis, score = list(PITCHES)[clip % 3], list(NOISES)[clip // 3], rng.uniform(-5, 5)
+            name, hiss = f"audio/{speaker}_{clip}.wav", clip % 2 == 0
+            write_clip(folder / name, PITCHES[emotion], NOISES[diagnosis], 0.1 * 1.2**score, hiss, len(rows))
+            labels = {"emotion": emotion, "typicality": "yes" if clip < 3 else "no", "diagnosis": diagnosis}
+            rows.append({"file": name, "speaker": f"0{speaker}", "partition": partition, "score": score, **labels})
+            events += [{"file": name, "start": 0.15, "end": 0.25, "label": "hiss"}] * hiss
+    write_table(folder / "clips.csv", rows)
+    write_table(folder / "events.csv", events)
+
+
+def write_config(folder, tasks=None, corpus=None, **top):
+    tasks = {name: QUICK | task for name, task in (tasks or {"emotion": {"target": "emotion"}}).items()}
+    config = {"corpora": {"tiny": {"table": "clips.csv", "events": "events.csv", **(corpus or {})}}, "tasks": tasks}
+    (folder / "config.yaml").write_text(yaml.safe_dump(config | top, sort_keys=False))
+    return folder / "config.yaml"
+
+
+def planned(config, **overrides):
+    with ExitStack() as held:
+        return start(config, overrides, "", held)
+
+
+def run_here(config, rules=None, threads=1, **overrides):
+    """Run the jobs whose outputs are missing, in this process, which spares each its start-up. Returns the plan."""
+    plan = planned(config, **overrides)
+    jobs = {job.output: job for job in plan.jobs.values()}
+    needs = {output: set(flattened(list(job.inputs.values()))) for output, job in jobs.items()}
+    with chdir(plan.work):
+        for output in graphlib.TopologicalSorter(needs).static_order():
+            job = jobs.get(output)
+            if job and not Path(output).exists() and (rules is None or job.rule in rules):
+                remove(Path(output))
+                Path(output).parent.mkdir(parents=True, exist_ok=True)
+                call = Call(Path(output), threads, lambda share_done: None)
+                import_module(f"paraboost.steps.{job.rule}").run(call, **job.inputs, **job.settings)
+    return plan
+
+
+def paraboost(*arguments, cwd, check=True, **options):
+    command = [sys.executable, "-P", "-m", "paraboost", *map(str, arguments)]
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, **options)
+    assert "Traceback" not in done.stderr, done.stderr
+    assert not check or done.returncode == 0, done.stderr
+    return done
+
+
+def read_table(path):
+    return pd.read_csv(path, dtype={"speaker": str, "split": str, "truth": str, "prediction": str})
+
+
+def result_bytes(results):
+    paths = [results / "scores.csv", *sorted(results.glob("*/predictions.csv"))]
+    return {str(path.relative_to(results)): path.read_bytes() for path in paths}

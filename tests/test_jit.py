@@ -1,0 +1,21 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import paraboost
+
+
+def test_a_cached_kernel_follows_an_edit_to_a_kernel_that_it_calls(tmp_path):
+    package = shutil.copytree(Path(paraboost.__file__).parent, tmp_path / "paraboost")
+    kernel = "from paraboost.jit import kernel\n{}\n@kernel\ndef {}():\n    return {}\n"
+    (package / "caller.py").write_text(kernel.format("from paraboost.callee import inner", "outer", "inner()"))
+
+    def answer(value):
+        (package / "callee.py").write_text(kernel.format("", "inner", value))
+        script = "from paraboost.caller import outer; print(outer(), len(outer.stats.cache_hits))"
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
+        return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment, text=True).split()
+
+    assert [answer(1), answer(1), answer(2)] == [["1", "0"], ["1", "1"], ["2", "0"]]

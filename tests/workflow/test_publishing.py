@@ -1,0 +1,55 @@
+import pytest
+from experiments import planned, write_config
+
+from paraboost.errors import ParaboostError
+from paraboost.planning.publishing import WORK, Results
+
+
+@pytest.fixture
+def publish(tmp_path):
+    def publish(run, texts):
+        (tmp_path / "results" / WORK).mkdir(parents=True, exist_ok=True)
+        sources = {name: tmp_path / f"source{number}" for number, name in enumerate(texts)}
+        for name, source in sources.items():
+            source.write_text(texts[name])
+        Results(tmp_path / "results").publish(run, sources)
+
+    return publish
+
+
+def test_our_old_files_leave_and_the_users_stay(tmp_path, publish):
+    results = tmp_path / "results"
+    publish("first", {"a/x.csv": "1", "b/deep/y.csv": "2", "c/edited.csv": "3"})
+    (results / "a/notes.txt").write_text("mine")
+    (results / "c/edited.csv").write_text("mine now")
+    publish("second", {"z.csv": "4"})
+    assert {str(path.relative_to(results)) for path in results.glob("[a-z]*/*")} == {"a/notes.txt", "c/edited.csv"}
+    assert not (results / "b").exists()
+    assert Results(results).shows("second")
+    (results / "z.csv").unlink()
+    assert not Results(results).shows("second")
+
+
+def test_an_edited_result_is_not_overwritten(tmp_path, publish):
+    publish("first", {"x.csv": "1", "y.csv": "1"})
+    (tmp_path / "results/y.csv").write_text("annotated")
+    with pytest.raises(ParaboostError, match=r"edited since: y\.csv"):
+        publish("second", {"x.csv": "2", "y.csv": "2"})
+    assert [(tmp_path / "results" / name).read_text() for name in ("x.csv", "y.csv")] == ["1", "annotated"]
+
+
+def test_a_publication_that_was_cut_short_can_be_finished(tmp_path, publish, monkeypatch):
+    publish("first", {"x.csv": "1", "gone.csv": "1"})
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Results, "_remove", lambda self, name: 1 / 0)
+        publish("second", {"x.csv": "2"})
+    assert not any(map(Results(tmp_path / "results").shows, ["first", "second"]))
+    publish("third", {"x.csv": "3"})
+    assert {path.name: path.read_text() for path in tmp_path.glob("results/*.csv")} == {"x.csv": "3"}
+
+
+def test_a_file_in_the_way_is_named_before_any_work(tiny):
+    (tiny / "results").mkdir()
+    (tiny / "results/scores.csv").write_text("my own")
+    with pytest.raises(ParaboostError, match=r"did not write.*scores\.csv"):
+        planned(write_config(tiny))
