@@ -7,6 +7,8 @@ import pytest
 from outcomes import FRAMES, make_outcome, make_usage, settings_of
 from praatio import textgrid
 
+from paraboost.evaluation.outcome import Curve
+from paraboost.evaluation.usage import summarise_usage
 from paraboost.features.naming import compare_names
 from paraboost.report.page import write_page
 from paraboost.report.task import write_task
@@ -148,3 +150,19 @@ def test_the_same_bytes_come_from_several_processes(results, tmp_path):
     assert [
         path for path in written if (tmp_path / path).read_bytes() != (results / "events" / path).read_bytes()
     ] == []
+
+
+def test_a_task_that_learnt_nothing_is_still_reported(tmp_path):
+    """No speakers, no event in test or dev, a flat curve without a score, and models that used no feature."""
+    outcome = make_outcome("frames", systems={"stump": settings_of("stump")}, speakers=3, each=1)
+    (result,) = outcome.systems[0].splits
+    dev, test = (replace(one, truth=np.zeros_like(one.truth), events={}) for one in (result.dev, result.test))
+    result = replace(result, dev=dev, test=test, dev_score=np.nan, curves=[Curve([100], [np.nan], 100)])
+    clips = [replace(clip, speaker=None, events=[]) for clip in outcome.clips]
+    outcome = replace(outcome, clips=clips, systems=[replace(outcome.systems[0], splits=[result])])
+    nothing = np.zeros((1, 3))
+    usage = summarise_usage("stump", ["F0"], 1, nothing, nothing, nothing, nothing, lambda _: {})
+    write_task(outcome, usage, tmp_path / "task", [], threads=1)
+    write_page({"task": tmp_path / "task"}, RUN, tmp_path)
+    assert "There is nothing to score" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert {row["metric"] for row in read(tmp_path / "scores.csv")} == {"uar", "accuracy"}

@@ -93,13 +93,14 @@ def test_each_weakness_is_named_only_where_it_holds():
 
 
 def test_methods_say_what_ran_and_cite_only_that():
-    tree = settings_of("tree", resample="smote", top_k=50, models=7)
+    tree = settings_of("tree", resample="smote", top_k=50, models=7, features="mfcc")
+    tree["feature_options"] = {"denoise": True}
     tree["options"] |= {"leaves": 16, "search": "exp3p", "arms": 3, "iterations": 250}
     text, references = methods.methods(TaskScores(make_outcome(systems={"tree": tree}, folds=4)))
     said = ["trees of 16 leaves", "250 rounds", "3 features drawn by EXP3.P", "7 differently", "top 50", "4 folds"]
-    assert [phrase for phrase in [*said, "shared no speaker"] if phrase not in text] == []
+    assert [phrase for phrase in [*said, "shared no speaker", "subtracted"] if phrase not in text] == []
     assert "SVM" not in text
-    assert [line.partition(",")[0] for line in references] == ["Auer", "Chawla", "Gosztolya", "Schapire", "Schuller"]
+    assert [line.partition(",")[0] for line in references] == ["Auer", "Chawla", "Gosztolya", "Schapire"]
 
 
 def test_methods_have_words_for_every_learner_and_sampler():

@@ -113,6 +113,11 @@ def _inputs(outcome: TaskOutcome) -> Iterator[str]:
         for name in values_of(outcome, "features")
     ]
     yield f"The inputs were {'; or '.join(described)}."
+    mfcc = [system.settings for system in trained(outcome) if system.settings["features"] == "mfcc"]
+    if any(denoised := [settings.get("feature_options", {}).get("denoise") for settings in mfcc]):
+        yield f"{'' if all(denoised) else 'In some systems, '}noise was spectrally subtracted before the MFCCs."
+    if outcome.kind != "frames" and (mfcc or "frames141" in values_of(outcome, "features")):
+        yield "With frame features the learner saw single frames, and a clip's probabilities were the mean of theirs."
     if any(contexts := values_of(outcome, "context")):
         yield f"Each frame was joined with {in_words(contexts, 'or')} neighbours on each side."
     if "speaker" in values_of(outcome, "normalise"):
