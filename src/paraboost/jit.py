@@ -54,3 +54,13 @@ def inlined(function: Callable[..., Any]) -> Any:
     return numba.njit(
         function, error_model="numpy", fastmath=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
     )
+
+
+def borrowing_kernel(function: Callable[..., Any]) -> Any:
+    """A `kernel` that allocates nothing. Neither it nor its callees count references, which threads fight over."""
+    return _compile(function, fastmath=False, _nrt=False)
+
+
+def callee(function: Callable[..., Any]) -> Any:
+    """Compile a large function that only kernels call."""
+    return numba.njit(function, error_model="numpy", fastmath=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)

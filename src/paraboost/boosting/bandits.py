@@ -30,13 +30,13 @@ class Bandit(NamedTuple):
     edges: np.ndarray  # the best edge of each
 
 
-def new_bandit(count: int, settings: BoostingSettings, seed: np.random.SeedSequence) -> Bandit:
+def new_bandit(count: int, settings: BoostingSettings, random: np.random.Generator) -> Bandit:
     kind = FULL if settings.arms >= count else _KINDS[settings.search]
     drawn = np.arange(count if kind == FULL else settings.arms)
     state, arms = np.zeros(1, _STATE), np.zeros(count, _ARM)
-    state["random"], state["kind"] = seed.generate_state(1, np.uint64), kind
-    state["bonus"] = BONUS / math.sqrt(max(1, count) * settings.iterations * settings.arms)
-    arms["probability"] = 1 / max(1, count)
+    state["random"], state["kind"] = random.integers(2**63), kind
+    state["bonus"] = BONUS / math.sqrt(count * settings.iterations * settings.arms)
+    arms["probability"] = 1 / count
     return Bandit(state, arms, np.cumsum(arms["probability"]), drawn, np.zeros(len(drawn)))
 
 
@@ -79,13 +79,15 @@ def reward(bandit: Bandit) -> None:
     usual = 1e-300
     for edge in bandit.edges:
         usual += edge * edge / len(bandit.edges)
+    # Edges shrink as boosting goes on, so an arm is measured against its rivals: a lone one against recent searches.
+    state.usual = usual if len(bandit.edges) > 1 else 0.9 * state.usual + 0.1 * usual
     for index in range(len(bandit.drawn)):
         arm, squared = bandit.arms[at(bandit.drawn, index)], bandit.edges[index] ** 2
         if state.kind == EXP3P:
             gain = min(1.0, -0.5 * math.log(max(1 - squared, 1e-9)))
             arm.score += MIXING / (3 * count) * gain / arm.probability
         else:
-            arm.score += squared / usual
+            arm.score += squared / state.usual
             arm.pulls += 1
     state.pulls += len(bandit.drawn)
     if state.pulls * _ARMS_A_PULL >= count:

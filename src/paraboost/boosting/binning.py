@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from paraboost.boosting.columns import blocks, feature_starts, reach, transposed
-from paraboost.boosting.vectors import borrowing_kernel, store_bytes
+from paraboost.boosting.vectors import store_bytes
 from paraboost.examples import Examples
+from paraboost.jit import borrowing_kernel
 from paraboost.simd import load, splat, where
 from paraboost.threads import thread_map
 
@@ -19,7 +20,7 @@ class Binned(NamedTuple):
     codes: np.ndarray  # uint8 (columns, places)
     starts: np.ndarray  # a feature's code is codes.flat[starts[feature] + place]
     bins: np.ndarray  # a feature's highest code
-    usable: np.ndarray  # the features that are not constant
+    usable: np.ndarray  # the features that are not constant; never empty
     thresholds: np.ndarray  # float32 (columns, max_bins), from minus infinity, padded with infinity
     places: np.ndarray  # one an example
 
@@ -40,6 +41,7 @@ def bin_examples(examples: Examples, max_bins: int, wanted: np.ndarray | None = 
     thread_map(code_block, blocks(len(rows)), threads)
     offsets = 2 * examples.context + 1
     starts, usable = feature_starts(codes, examples.context), np.flatnonzero(np.tile(varies, offsets))
+    usable = usable if len(usable) else np.zeros(1, np.int64)  # a constant feature can still vote for the prior
     return Binned(codes, starts, np.tile(bins, offsets), usable, thresholds, places)
 
 

@@ -18,9 +18,10 @@ from xxhash import xxh3_64_intdigest
 
 from paraboost import limits
 from paraboost.boosting.binning import bin_examples
+from paraboost.boosting.problem import Problem
 from paraboost.boosting.scoring import by_class, logit_scales, staged_margins
-from paraboost.boosting.settings import Base, BoostingSettings, Search
-from paraboost.boosting.training import Problem, one_against_all, train
+from paraboost.boosting.settings import Base, BoostingSettings, Cuts, Search, Votes
+from paraboost.boosting.training import train
 from paraboost.errors import ParaboostError
 from paraboost.examples import Examples
 
@@ -45,9 +46,14 @@ class AdaBoostMH(ClassifierMixin, BaseEstimator):
         How a stump's `arms` features are drawn; "full" tries them all.
     arms : features tried for each stump.
     max_bins : bins a feature, 255 at most. A feature with no more values than this is searched exactly.
+    votes : "auto", "real" or "discrete"
+        A real number for each leaf and class, or 1 and -1 with one coefficient a round.
+    cuts : "auto", "random" or "best"
+        Try one threshold of each drawn feature, or all. With the "exp3p" and "full" searches, "auto" means the
+        published discrete votes and best cuts; with the others, real votes and random cuts.
     class_weight : "balanced", None, "uniform" or a dict
-        The initial weights: equal for every class; half on each example's own class and half on the others;
-        equal for every pair of example and class; or as None, times the weight of the example's class.
+        The initial weights: equal for every class, in balanced bags; half on each example's own class and half on
+        the others; equal for every pair of example and class; or as None, times the weight of its class.
     n_jobs : threads for binning and prediction. The rounds of one model follow each other on one thread.
     random_state : seeds the bandit.
     verbose : show a progress bar.
@@ -67,6 +73,8 @@ class AdaBoostMH(ClassifierMixin, BaseEstimator):
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "base": [StrOptions(set(get_args(Base)))],
         "search": [StrOptions(set(get_args(Search)))],
+        "votes": [StrOptions(set(get_args(Votes)))],
+        "cuts": [StrOptions(set(get_args(Cuts)))],
         "n_estimators": _range_of("iterations"),
         **{name: _range_of(name) for name in ("terms", "leaves", "arms", "max_bins")},
         "class_weight": [StrOptions({"balanced", "uniform"}), dict, None],
@@ -85,6 +93,8 @@ class AdaBoostMH(ClassifierMixin, BaseEstimator):
         search: Search = BoostingSettings.search,
         arms: int = BoostingSettings.arms,
         max_bins: int = BoostingSettings.max_bins,
+        votes: Votes = BoostingSettings.votes,
+        cuts: Cuts = BoostingSettings.cuts,
         class_weight: Any = "balanced",
         n_jobs: int | None = None,
         random_state: Any = None,
@@ -97,6 +107,8 @@ class AdaBoostMH(ClassifierMixin, BaseEstimator):
         self.search = search
         self.arms = arms
         self.max_bins = max_bins
+        self.votes = votes
+        self.cuts = cuts
         self.class_weight = class_weight
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -113,15 +125,17 @@ class AdaBoostMH(ClassifierMixin, BaseEstimator):
         X, y = validate_data(self, X, y, multi_output=True, **_INPUT)
         weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
         y = y.toarray() if hasattr(y, "toarray") else y
-        positive, weighting = self._encode(y), self.class_weight
+        targets, weighting = self._encode(y), self.class_weight
         if isinstance(weighting, dict):
             weights, weighting = weights * compute_sample_weight(weighting, y), None
         if not (weights.min() >= 0 and 0 < weights.max() < np.inf):
             raise ParaboostError("Weights must be finite and not negative, and not all zero.")
-        kept, weights = _merge_repeats(X, positive, weights)
-        settings = BoostingSettings(self.n_estimators, self.search, self.arms, self.terms, self.leaves, self.max_bins)
+        kept, weights = _merge_repeats(X, targets, weights)
+        settings = BoostingSettings(
+            self.n_estimators, self.search, self.arms, self.terms, self.leaves, self.max_bins, self.votes, self.cuts
+        )
         binned = bin_examples(Examples.of(X[kept]), self.max_bins, threads=effective_n_jobs(self.n_jobs))
-        problem = Problem(binned, np.arange(len(kept)), positive[kept], weights, weighting)
+        problem = Problem(binned, np.arange(len(kept)), targets[kept], len(self.classes_), weights, weighting)
         seed = check_random_state(self.random_state).randint(2**31)
         with tqdm(total=self.n_estimators, unit="round", disable=not self.verbose) as bar:
             self.ensemble_ = train(problem, self.base, settings, seed, self.n_estimators, bar.update)
@@ -136,7 +150,7 @@ class AdaBoostMH(ClassifierMixin, BaseEstimator):
         self.classes_, labels = np.unique(column_or_1d(y, warn=True), return_inverse=True)
         if not 2 <= len(self.classes_) <= limits.CLASSES:
             raise ParaboostError(f"y has {len(self.classes_)} class(es); give between 2 and {limits.CLASSES}.")
-        return one_against_all(labels, len(self.classes_))
+        return labels
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -180,14 +194,14 @@ class AdaBoostMH(ClassifierMixin, BaseEstimator):
         return softmax(by_class(logits.reshape(len(logits), -1)), axis=1)
 
 
-def _merge_repeats(X: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _merge_repeats(X: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct examples that have weight, in an order of their own, and their summed weights.
 
     A weight of two then gives the very model that a repeated example does, and the order of the rows never matters.
     """
     rows = np.flatnonzero(weights)
     keys = np.fromiter(map(xxh3_64_intdigest, X), np.uint64, len(X))[rows]
-    labels = np.packbits(positive[rows], axis=1)
+    labels = targets[rows].reshape(len(rows), -1)
     keys += np.fromiter(map(xxh3_64_intdigest, labels), np.uint64, len(labels))
     _, first, group = np.unique(keys, return_index=True, return_inverse=True)
     return rows[first], np.bincount(group, weights[rows])

@@ -9,6 +9,9 @@ from paraboost import limits
 
 Base = Literal["stump", "product", "tree"]
 Search = Literal["adaptive", "exp3p", "uniform", "full"]
+Votes = Literal["auto", "real", "discrete"]
+Cuts = Literal["auto", "random", "best"]
+_PUBLISHED = ("exp3p", "full")  # with these searches, "auto" is the published algorithm: discrete votes, best cuts
 
 
 @dataclass(frozen=True)
@@ -19,3 +22,13 @@ class BoostingSettings:
     terms: Annotated[int, Interval(ge=1, le=32)] = 3
     leaves: Annotated[int, Interval(ge=2, le=128)] = 8
     max_bins: Annotated[int, Interval(ge=2, le=255)] = 32
+    votes: Votes = "auto"
+    cuts: Cuts = "auto"
+
+    @property
+    def real_votes(self) -> bool:
+        return self.votes == "real" or (self.votes == "auto" and self.search not in _PUBLISHED)
+
+    @property
+    def random_cuts(self) -> bool:
+        return self.cuts == "random" or (self.cuts == "auto" and self.search not in _PUBLISHED)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paraboost.boosting.bandits import Bandit, draw, reward
+from paraboost.boosting.bandits import Bandit, draw, random_share, reward
 from paraboost.boosting.binning import Binned
-from paraboost.boosting.vectors import Lanes, aligned_zeros, at, callee, lane_sum, width
-from paraboost.jit import inlined
+from paraboost.boosting.vectors import Lanes, aligned_zeros, at, lane_sum, width
+from paraboost.jit import callee, inlined
 from paraboost.simd import load, splat, store
 
 NO_CUT = 255  # no code is higher, so every example goes low
@@ -23,6 +23,7 @@ class Searcher(NamedTuple):
     """One model's view of the binned features, and its scratch space."""
 
     lanes: Lanes
+    random_cuts: bool  # try one cut of each drawn feature instead of all
     codes: np.ndarray
     starts: np.ndarray  # here `starts` and `bins` list only the usable features, which are the bandit's arms
     bins: np.ndarray
@@ -31,11 +32,19 @@ class Searcher(NamedTuple):
     edges: np.ndarray  # (2, _STRIDE, lanes): by cut, with missing values sent low and sent high
 
 
-def new_searcher(binned: Binned, chosen: np.ndarray, weights: np.ndarray) -> Searcher:
+class _Histogram(NamedTuple):
+    slot: int
+    bins: int
+    missing: int  # 1 if missing values have weight; then each cut is scored again with them sent high
+    first_cut: int
+    end_cut: int
+
+
+def new_searcher(binned: Binned, chosen: np.ndarray, weights: np.ndarray, random_cuts: bool) -> Searcher:
     blocks, _, lanes = weights.shape
     features = binned.starts[binned.usable], binned.bins[binned.usable]
     scratch = aligned_zeros(blocks, _GROUP, _STRIDE, lanes), aligned_zeros(2, _STRIDE, lanes)
-    return Searcher((0,) * lanes, binned.codes.ravel(), *features, binned.places[chosen], *scratch)
+    return Searcher((0,) * lanes, random_cuts, binned.codes.ravel(), *features, binned.places[chosen], *scratch)
 
 
 @inlined
@@ -54,11 +63,17 @@ def best_stump(
         _fill(searcher, drawn[first : first + _GROUP], weights, rows)
         for slot in range(min(_GROUP, len(drawn) - first)):
             feature = drawn[first + slot]
-            edge, missing = _scan(searcher, slot, searcher.bins[feature])
-            bandit.edges[first + slot] = edge
+            bins = searcher.bins[feature]
+            missing = _accumulate(searcher, slot, bins)
+            low, high = 1 - missing, bins  # cut 0 parts the missing values from the rest
+            if searcher.random_cuts:
+                low += int(random_share(bandit.state[0]) * (high - low))
+                high = min(high, low + 1)
+            histogram = _Histogram(slot, bins, missing, low, high)
+            edge = bandit.edges[first + slot] = _score_cuts(searcher, histogram)
             if edge > best * TIE:
                 best, stump["feature"] = edge, feature
-                _settle(searcher, slot, edge, missing, stump, sides)
+                _settle(searcher, histogram, edge, stump, sides)
     reward(bandit)
     return best
 
@@ -89,10 +104,9 @@ def _fill(searcher: Searcher, features: np.ndarray, weights: np.ndarray, rows: n
 
 
 @inlined
-def _scan(searcher: Searcher, slot: int, bins: int) -> tuple[float, bool]:
-    """Make a histogram cumulative and score its cuts. Returns the best edge, and whether missing values count."""
-    lanes, histograms, edges = width(searcher.lanes), searcher.histograms, searcher.edges
-    zero, missing = splat(np.float32(0), lanes), False
+def _accumulate(searcher: Searcher, slot: int, bins: int) -> int:
+    """Make a histogram cumulative. Returns 1 if missing values have weight in it."""
+    lanes, histograms, missing = width(searcher.lanes), searcher.histograms, 0
     for block in range(len(histograms)):
         start = (block * _GROUP + slot) * _STRIDE * lanes
         running = load(histograms, start, lanes)
@@ -100,33 +114,36 @@ def _scan(searcher: Searcher, slot: int, bins: int) -> tuple[float, bool]:
         for code in range(1, bins + 1):
             running += load(histograms, start + code * lanes, lanes)
             store(histograms, start + code * lanes, running)
-    best = np.float32(0)
+    return missing
+
+
+@inlined
+def _score_cuts(searcher: Searcher, histogram: _Histogram) -> float:
+    """Write half of each cut's edge, by lane, to `edges`. Returns the best edge."""
+    lanes, histograms, edges = width(searcher.lanes), searcher.histograms, searcher.edges
+    slot, bins, missing, first_cut, end_cut = histogram
+    zero, best = splat(np.float32(0), lanes), np.float32(0)
     for side in range(1 + missing):
         for block in range(len(histograms)):
             start = (block * _GROUP + slot) * _STRIDE * lanes
             half = load(histograms, start + bins * lanes, lanes) * 0.5 + load(histograms, start, lanes) * side
-            for cut in range(bins):
+            for cut in range(first_cut, end_cut):
                 cell = (side * _STRIDE + cut) * lanes
                 before = load(edges, cell, lanes) if block else zero
                 store(edges, cell, before + abs(half - load(histograms, start + cut * lanes, lanes)))
-        for cut in range(_first_cut(missing, side), bins):
+        for cut in range(max(first_cut, side), end_cut):
             best = max(best, lane_sum(load(edges, (side * _STRIDE + cut) * lanes, lanes)))
-    return 2.0 * best, missing
+    return 2.0 * best
 
 
 @inlined
-def _first_cut(missing: bool, side: int) -> int:
-    """Cut 0 parts the missing values from the rest; otherwise it would part nothing."""
-    return 0 if missing and side == 0 else 1
-
-
-@inlined
-def _settle(searcher: Searcher, slot: int, edge: float, missing: bool, stump: np.void, sides: np.ndarray) -> None:
-    """Take the lowest cut that ties with the scanned feature's best."""
-    lanes, histograms, bins = width(searcher.lanes), searcher.histograms, searcher.bins[stump["feature"]]
+def _settle(searcher: Searcher, histogram: _Histogram, edge: float, stump: np.void, sides: np.ndarray) -> None:
+    """Take the lowest cut that ties with the feature's best."""
+    lanes, histograms = width(searcher.lanes), searcher.histograms
+    slot, bins, missing, first_cut, end_cut = histogram
     best_cut, best_side = 0, 0
     for side in range(missing, -1, -1):
-        for cut in range(bins - 1, _first_cut(missing, side) - 1, -1):
+        for cut in range(end_cut - 1, max(first_cut, side) - 1, -1):
             if 2.0 * TIE * lane_sum(load(searcher.edges, (side * _STRIDE + cut) * lanes, lanes)) >= edge:
                 best_cut, best_side = cut, side
     # With no missing values to learn from, later ones follow the majority.

@@ -1,4 +1,7 @@
-"""Hamming trees, grown best first. Stump k splits leaf `parent`: the low side stays there, the high side is leaf k + 1."""
+"""Hamming trees, grown best first.
+
+Stump k splits leaf `parent`: the low side stays there, the high side is leaf k + 1.
+"""
 
 import numpy as np
 

@@ -1,16 +1,12 @@
 """One vector holds an example's weights for several classes; wider problems take several blocks of vectors."""
 
-from collections.abc import Callable
 from typing import Any
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
-
-from paraboost import jit
 
 _CACHE_LINE = 64
 
@@ -34,11 +30,6 @@ def aligned_zeros(*shape: int) -> np.ndarray:
     spare = np.zeros(size + _CACHE_LINE // 4, np.float32)
     start = -spare.ctypes.data % _CACHE_LINE // 4
     return spare[start : start + size].reshape(shape)
-
-
-def borrowing_kernel(function: Callable[..., Any]) -> Any:
-    """A kernel that allocates nothing, so neither it nor its callees count references: threads would fight over them."""
-    return jit._compile(function, fastmath=False, _nrt=False)
 
 
 @intrinsic
@@ -83,8 +74,3 @@ def store_bytes(_: Any, array: Any, index: Any, vector: Any) -> Any:
         builder.store(narrow, builder.bitcast(builder.gep(data, [arguments[1]]), narrow.type.as_pointer()), align=1)
 
     return types.void(array, types.intp, vector), emit
-
-
-def callee(function: Callable[..., Any]) -> Any:
-    """A large function that only kernels call."""
-    return numba.njit(function, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)

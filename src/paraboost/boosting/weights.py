@@ -6,15 +6,14 @@ from typing import Literal
 import numpy as np
 
 from paraboost.boosting.rounds import Round
-from paraboost.boosting.vectors import Lanes, aligned_zeros, at, lane_sum, lanes_for, padded, width
+from paraboost.boosting.vectors import Lanes, aligned_zeros, at, lanes_for, padded, width
 from paraboost.jit import inlined
-from paraboost.simd import load, maximum, splat, store, where
+from paraboost.simd import load, maximum, store, where
 
 Weighting = Literal["uniform", "balanced"] | None
 
 FLOOR = 1e-20  # no weight falls below this, so none underflows and no sum is a slow denormal number
-SMOOTHING = 0.01  # over the number of examples: keeps a perfect classifier's coefficient finite
-_CHUNK = 128  # float32 sums are moved into float64 this often
+_CHUNK = 256  # float32 sums are moved into float64 this often
 
 
 def initial_weights(positive: np.ndarray, example_weights: np.ndarray, weighting: Weighting) -> np.ndarray:
@@ -43,29 +42,41 @@ def _in_blocks(signed: np.ndarray) -> np.ndarray:
 
 
 @inlined
-def reweigh(vector: Lanes, weights: np.ndarray, built: Round) -> tuple[float, float]:
-    """Move weight to the pairs that the round got wrong. Returns its coefficient, and the log loss that it removed."""
-    lanes, examples, outputs = width(vector), weights.shape[1], built.votes.shape[1]
-    right = wrong = 0.0
-    for block in range(len(weights)):
-        source = weights[block]
-        for start in range(0, examples, _CHUNK):
-            won = lost = splat(np.float32(0), lanes)
+def tally(vector: Lanes, weights: np.ndarray, built: Round) -> None:
+    """Sum the weights of the positive and of the negative labels by leaf and class."""
+    lanes, (blocks, examples, _), sums = width(vector), weights.shape, built.sides
+    outputs, totals, partial = blocks * lanes, built.totals.flat, sums.flat
+    for cell in range(sums.size):
+        totals[cell] = partial[cell] = 0
+    for start in range(0, examples, _CHUNK):
+        for block in range(blocks):
             for row in range(start, min(start + _CHUNK, examples)):
-                votes = load(built.votes, at(built.leaf_of, row) * outputs + block * lanes, lanes)
-                margin = load(source, row * lanes, lanes) * votes
-                won, lost = won + maximum(margin, 0), lost + maximum(-margin, 0)
-            right, wrong = right + lane_sum(won), wrong + lane_sum(lost)
-    smoothing = SMOOTHING / examples
-    alpha = 0.5 * math.log((right + smoothing) / (wrong + smoothing))
-    growth = math.exp(alpha)
-    total = right / growth + wrong * growth
-    down, up = splat(np.float32(1 / (growth * total)), lanes), np.float32(growth / total)
-    for block in range(len(weights)):
-        source = weights[block]
+                weight = load(weights, (block * examples + row) * lanes, lanes)
+                cell = 2 * outputs * at(built.leaf_of, row) + block * lanes
+                store(sums, cell, load(sums, cell, lanes) + maximum(weight, 0))
+                store(sums, cell + outputs, load(sums, cell + outputs, lanes) + maximum(-weight, 0))
+        for cell in range(sums.size):
+            totals[cell] += partial[cell]
+            partial[cell] = 0
+
+
+@inlined
+def reweigh(vector: Lanes, weights: np.ndarray, built: Round, alpha: float) -> float:
+    """Move weight to the pairs that the tallied round got wrong. Returns the fall in the log of the loss."""
+    lanes, (blocks, examples, _), factors = width(vector), weights.shape, built.sides
+    outputs, before, after = blocks * lanes, 0.0, 0.0
+    for leaf in range(len(factors)):
+        for output in range(outputs):
+            growth = math.exp(alpha * built.votes[leaf, output])
+            positive, negative = built.totals[leaf, 0, output], built.totals[leaf, 1, output]
+            before, after = before + positive + negative, after + positive / growth + negative * growth
+            factors[leaf, 0, output], factors[leaf, 1, output] = 1 / growth, growth
+    for cell in range(0, factors.size, lanes):
+        store(factors, cell, load(factors, cell, lanes) / after)
+    for block in range(blocks):
         for row in range(examples):
-            votes = load(built.votes, at(built.leaf_of, row) * outputs + block * lanes, lanes)
-            old = load(source, row * lanes, lanes)
-            new = old * where(old * votes > 0, down, up)
-            store(source, row * lanes, where(abs(new) < FLOOR, old, new))
-    return alpha, max(0.0, math.log((right + wrong) / total))
+            place, cell = (block * examples + row) * lanes, 2 * outputs * at(built.leaf_of, row) + block * lanes
+            old = load(weights, place, lanes)
+            new = old * where(old > 0, load(factors, cell, lanes), load(factors, cell + outputs, lanes))
+            store(weights, place, where(abs(new) < FLOOR, old, new))
+    return max(0.0, math.log(before / after))

@@ -8,9 +8,10 @@ import numpy as np
 
 from paraboost.boosting.binning import bin_examples
 from paraboost.boosting.ensemble import Ensemble
+from paraboost.boosting.problem import Problem, outputs_for
 from paraboost.boosting.scoring import by_class, logit_scales, staged_margins
 from paraboost.boosting.settings import BoostingSettings
-from paraboost.boosting.training import Problem, one_against_all, train
+from paraboost.boosting.training import train
 from paraboost.examples import Examples
 from paraboost.learners.interface import Model, Options, Training
 from paraboost.threads import thread_map
@@ -44,8 +45,8 @@ def fit(training: Training, options: Options, stops: Sequence[float]) -> list[Mo
 
     def fit_one(model: int) -> Model:
         chosen, repeats = np.unique(training.draws[model], return_counts=True)
-        positive = one_against_all(training.labels[chosen], training.classes)
-        problem = Problem(binned, chosen, positive, repeats, "balanced" if training.balanced else None)
+        labels = training.labels[chosen]
+        problem = Problem(binned, chosen, labels, training.classes, repeats, "balanced" if training.balanced else None)
         return train(problem, options["learner"], settings, training.seeds[model], rounds, advance)._asdict()
 
     return thread_map(fit_one, range(len(training.seeds)), training.threads)
@@ -61,7 +62,7 @@ def logits(models: Sequence[Model], examples: Examples, stops: Sequence[float], 
 def check(model: Model, width: int, classes: int) -> None:
     if missing := [name for name in Ensemble._fields if name not in model]:
         raise ValueError(f"the booster lacks its {', '.join(missing)}")
-    _ensemble(model).check(width, 1 if classes == 2 else classes)
+    _ensemble(model).check(width, outputs_for(classes))
 
 
 def usage(model: Model, width: int) -> tuple[np.ndarray, np.ndarray]:

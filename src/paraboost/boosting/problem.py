@@ -1,0 +1,64 @@
+"""What one model learns from, and the balanced bags that it learns from in turn."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import repeat
+
+import numpy as np
+
+from paraboost.boosting.binning import Binned
+from paraboost.boosting.weights import Weighting
+
+# Once boosting fits its training set, balanced weights no longer balance its decisions; balanced counts still do.
+BAG_RATIO = 1.25  # a bag holds at most this many times the smallest class from each class,
+BAG_FLOOR = 10  # or this many examples, so that one tiny class does not starve the others
+BAG_LOSS = 10.0  # a bag is fitted, and the next one begins, when the log of its loss has fallen by this much
+
+
+@dataclass(frozen=True)
+class Problem:
+    binned: Binned
+    chosen: np.ndarray  # distinct examples
+    targets: np.ndarray  # for each of `chosen`, a class, or a boolean row of labels
+    classes: int
+    example_weights: np.ndarray  # positive, one for each of `chosen`
+    weighting: Weighting
+
+    @property
+    def outputs(self) -> int:
+        return self.classes if self.targets.ndim == 2 else outputs_for(self.classes)
+
+    @property
+    def bag_loss(self) -> float:
+        return BAG_LOSS if self.weighting == "balanced" and self.targets.ndim == 1 else math.inf
+
+    def positive(self) -> np.ndarray:
+        """Boolean (examples, outputs) labels."""
+        if self.targets.ndim == 2:
+            return self.targets
+        return self.targets[:, None] == np.arange(self.classes - self.outputs, self.classes)
+
+    def bags(self, random: np.random.Generator) -> Iterator["Problem"]:
+        """An endless series; each class's examples take turns, so that all are used soon."""
+        if math.isinf(self.bag_loss):
+            yield from repeat(self)
+        members = [np.flatnonzero(self.targets == label) for label in np.unique(self.targets)]
+        most = max(BAG_FLOOR, round(BAG_RATIO * min(map(len, members))))
+        for parts in zip(*(_turns(rows, most, random) for rows in members), strict=True):
+            bag = np.sort(np.concatenate(parts))
+            yield replace(
+                self, chosen=self.chosen[bag], targets=self.targets[bag], example_weights=self.example_weights[bag]
+            )
+
+
+def outputs_for(classes: int) -> int:
+    """The one-against-all problems of two classes mirror each other, so only the second is solved."""
+    return 1 if classes == 2 else classes
+
+
+def _turns(rows: np.ndarray, most: int, random: np.random.Generator) -> Iterator[np.ndarray]:
+    while True:
+        shuffled = random.permutation(rows)
+        for start in range(0, len(rows), most):
+            yield shuffled[start : start + most] if start + most <= len(rows) else shuffled[-most:]
