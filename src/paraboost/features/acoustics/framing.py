@@ -8,7 +8,7 @@ import numpy as np
 
 from paraboost.errors import ParaboostError
 from paraboost.features.acoustics.lanes import LANES, ZERO, padded
-from paraboost.jit import fast_kernel, inlined, kernel
+from paraboost.jit import inlined, kernel
 from paraboost.simd import load, splat, store, where
 
 FRAME_SECONDS = 0.01
@@ -86,7 +86,7 @@ def _fold(signal: np.ndarray, hop: int, columns: int, block: np.ndarray) -> None
             block[np.uint64(row * BLOCK_COLUMNS + column)] = quantised(signal[index]) if index < len(signal) else ZERO
 
 
-@fast_kernel
+@kernel
 def levels(block: np.ndarray, frames: Framing, first: int, groups: int, out: np.ndarray) -> None:
     """Write three rows from column `first`: mean square, the same under the window, and zero-crossing rate."""
     offsets, window, width = frames.offsets, frames.window, out.shape[1]

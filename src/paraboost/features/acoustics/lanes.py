@@ -9,6 +9,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from paraboost.jit import inlined
+from paraboost.simd import Vector
 
 LANES = 8
 ZERO = np.float32(0)
@@ -29,6 +30,22 @@ def any_lane(_: Any, mask: Any) -> Any:
         return builder.icmp_unsigned("!=", builder.bitcast(arguments[0], bits), bits(0))
 
     return types.boolean(mask), emit
+
+
+@intrinsic
+def wide(_: Any, vector: Any) -> Any:
+    """float32 lanes as float64."""
+    result = Vector(types.float64, vector.lanes)
+    return result(vector), lambda context, builder, _, values: builder.fpext(values[0], context.get_value_type(result))
+
+
+@intrinsic
+def narrow(_: Any, vector: Any) -> Any:
+    """float64 lanes as float32."""
+    result = Vector(types.float32, vector.lanes)
+    return result(vector), lambda context, builder, _, values: builder.fptrunc(
+        values[0], context.get_value_type(result)
+    )
 
 
 @intrinsic

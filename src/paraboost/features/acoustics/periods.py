@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paraboost.features.acoustics.framing import quantised
+from paraboost.features.acoustics.lanes import ZERO
 from paraboost.features.acoustics.subharmonics import vertex
 from paraboost.jit import inlined, kernel
 from paraboost.simd import load, splat, store, where
@@ -69,7 +70,7 @@ def _amplitude(span: np.ndarray, start: int, length: int) -> float:
     for index in range(start + 2, start + length - 1):
         sample = span[np.uint64(index)]
         low, high = sample if sample < low else low, sample if sample > high else high
-    return high - low
+    return np.float32(high - low)
 
 
 @inlined
@@ -97,7 +98,7 @@ def _log_hnr(span: np.ndarray, starts: np.ndarray, cycles: int, period: int, tem
 
 @inlined
 def _capped(ratio: float) -> float:
-    return ratio if ratio < 1 else 1.0
+    return ratio if ratio < 1 else np.float32(1)
 
 
 @kernel
@@ -107,11 +108,11 @@ def voice_quality(signal: np.ndarray, pitches: np.ndarray, search: PeriodSearch,
     room = 2 * frame_length  # the backlog stays under three of the longest periods
     span, scores, template = np.zeros(room + 2 * _LAGS), np.empty(room), np.empty(room)
     sums, starts = np.empty((2, room + 1)), np.empty(room, np.int64)
-    backlog, last_period, last_change, jitter, jitter_ddp, shimmer = 0, 0.0, 0.0, 0.0, 0.0, 0.0
+    backlog, last_period, last_change, jitter, jitter_ddp, shimmer = 0, ZERO, ZERO, ZERO, ZERO, ZERO
     for frame in range(len(pitches)):
         log_hnr = _LEAST_HNR
         if pitches[frame] == 0:
-            backlog, last_period, last_change, jitter, jitter_ddp, shimmer = 0, 0.0, 0.0, 0.0, 0.0, 0.0
+            backlog, last_period, last_change, jitter, jitter_ddp, shimmer = 0, ZERO, ZERO, ZERO, ZERO, ZERO
         else:
             expected = rate / np.float64(pitches[frame])
             usual, shortest, longest = int(expected + 0.5), int(0.75 * expected), math.ceil(1.25 * expected)
@@ -119,7 +120,7 @@ def voice_quality(signal: np.ndarray, pitches: np.ndarray, search: PeriodSearch,
             length = min(max(due, 2 * longest + 2), frame_length + reach, room)
             _read_span(signal, frame * hop - reach, length, span, sums)
             offset = consumed = cycles = step = accepted = changes = bends = 0
-            periods = change_sum = bend_sum = swing = level = 0.0
+            periods = change_sum = bend_sum = swing = level = ZERO
             worst = np.float32(np.inf)
             while offset < length - 2 * longest - 1:
                 lag = _best_lag(span, sums, offset, shortest, longest, scores)
@@ -129,15 +130,16 @@ def voice_quality(signal: np.ndarray, pitches: np.ndarray, search: PeriodSearch,
                     shift, score = vertex(scores[lag - 1], scores[lag], scores[lag + 1])
                     worst = np.float32(score) if score < worst else worst  # the rounding decides, as in openSMILE
                     if score > (worst if relative else _LEAST_CORRELATION):
+                        period = np.float32((lag + shift) / rate)
                         if last_period > 0:
-                            change = abs(lag + shift - last_period)
+                            change = abs(period - last_period)
                             if last_change > 0:
                                 bend_sum, bends = bend_sum + abs(change - last_change), bends + 1
                             change_sum, changes, last_change = change_sum + change, changes + 1, change
-                        last_period = lag + shift
+                        last_period = period
                         periods, accepted = periods + last_period, accepted + 1
                         first, second = _amplitude(span, offset, lag), _amplitude(span, offset + lag, lag)
-                        swing, level = swing + abs(first - second), level + (first + second) / 2
+                        swing, level = swing + abs(first - second), level + (first + second) / np.float32(2)
                 step = lag if lag else usual
                 offset += step
                 consumed = offset if offset < due - 1 else consumed
@@ -145,8 +147,10 @@ def voice_quality(signal: np.ndarray, pitches: np.ndarray, search: PeriodSearch,
             starts[cycles], starts[cycles + 1] = offset, offset + step
             log_hnr = _log_hnr(span, starts, cycles + 1, usual, template)
             if accepted:
-                jitter = _capped(change_sum / changes / (periods / accepted)) if changes else 0.0
-                jitter_ddp = _capped(bend_sum / bends / (periods / accepted)) if bends else 0.0
-                shimmer = _capped(swing / level) if level > 0 else 0.0
+                jitter = (
+                    _capped(change_sum / np.float32(changes) / (periods / np.float32(accepted))) if changes else ZERO
+                )
+                jitter_ddp = _capped(bend_sum / np.float32(bends) / (periods / np.float32(accepted))) if bends else ZERO
+                shimmer = _capped(swing / np.float32(accepted) / (level / np.float32(accepted))) if level > 0 else ZERO
         out[JITTER, frame], out[JITTER_DDP, frame], out[SHIMMER, frame] = jitter, jitter_ddp, shimmer
         out[LOG_HNR, frame] = log_hnr

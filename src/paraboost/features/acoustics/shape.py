@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paraboost.features.acoustics.framing import Framing
-from paraboost.features.acoustics.lanes import LANES, ZERO, log
+from paraboost.features.acoustics.lanes import LANES, ZERO, log, narrow, wide
 from paraboost.jit import fast_kernel, inlined
 from paraboost.simd import load, maximum, splat, sqrt, store, where
 
 (LOW_BAND, HIGH_BAND, ROLL_OFF, _, _, _, FLUX, CENTROID, ENTROPY) = range(9)
 (VARIANCE, SKEWNESS, KURTOSIS, SLOPE, SHARPNESS, HARMONICITY) = range(9, 15)
-_ROLL_OFF_SHARES = (0.25, 0.5, 0.75, 0.9)
 _LEAST_POWER = 1e-7
 _LN2 = math.log(2)
+_SILENT_ENTROPY = 1.6859474e-8  # a bin; rounding leaves this in openSMILE, and `flatness` tells it from 0
 _LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
 
 
@@ -44,7 +44,7 @@ def shape_weights(frames: Framing) -> ShapeWeights:
     bark = np.select([bark < 2, bark > 20.1], [0.85 * bark + 0.3, 1.22 * bark - 4.422], bark)
     sharpness = 0.11 * bark * (1 + (np.maximum(bark - 16, 0) / 4) ** 1.5849625)
     rows = hertz, _band(frames, 250, 650), _band(frames, 1000, 4000), slope, sharpness
-    return ShapeWeights(*np.array(rows, np.float32))
+    return ShapeWeights(*rows)
 
 
 @inlined
@@ -62,18 +62,45 @@ def _harmonicity(power: np.ndarray, bins: int) -> Any:
     return total / (2 * (bins - 1))
 
 
+@inlined
+def _roll_offs(power: np.ndarray, bins: int, total: Any) -> tuple[Any, Any, Any, Any]:
+    """The bins at which the running power reaches 25, 50, 75 and 90% of the total."""
+    running, one = splat(0.0, LANES), splat(np.float32(1), LANES)
+    first = second = third = fourth = one
+    for index in range(1, bins - 1):
+        running += wide(load(power, index * LANES, LANES))
+        first += where(running < total * 0.25, one, 0)
+        second += where(running < total * 0.5, one, 0)
+        third += where(running < total * 0.75, one, 0)
+        fourth += where(running < total * 0.9, one, 0)
+    return first, second, third, fourth
+
+
+@inlined
+def _entropy(power: np.ndarray, bins: int, total: Any) -> Any:
+    entropy, scale = splat(0.0, LANES), narrow(1 / maximum(total, _LEAST_POWER))
+    for index in range(1, bins):
+        share = maximum(load(power, index * LANES, LANES), _LEAST_POWER) * scale
+        entropy -= wide(share * log(share))
+    return narrow(where(total > _LEAST_POWER, entropy / _LN2, (bins - 1) * _SILENT_ENTROPY))
+
+
 @fast_kernel
 def spectral_shape(
     magnitudes: np.ndarray, weights: ShapeWeights, before: np.ndarray, first: int, out: np.ndarray
 ) -> None:
-    """Write a row a descriptor from column `first`. `before` carries the latest spectrum from call to call."""
+    """Write a row a descriptor from column `first`. `before` carries the latest spectrum from call to call.
+
+    Sums are float64: near silence spectra repeat, and float32 noise would turn the contours' plateaus into peaks.
+    """
     hertz, low_weights, high_weights, slope_weights, sharpness_weights = weights
-    bins, width, zero = len(hertz), out.shape[1], splat(ZERO, LANES)
+    bins, width, zero = len(hertz), out.shape[1], splat(0.0, LANES)
     power = np.empty(bins * LANES, np.float32)
     first_lane = load(_LANE_NUMBERS, 0, LANES) == 0
     for group in range(len(magnitudes) // (bins * LANES)):
         column = first + group * LANES
-        total = low = high = slope = sharpness = centroid = flux = zero
+        total = slope = sharpness = centroid = second = third = fourth = zero
+        low = high = flux = splat(ZERO, LANES)
         for index in range(1, bins):
             place = (group * bins + index) * LANES
             magnitude = load(magnitudes, place, LANES)
@@ -82,42 +109,27 @@ def spectral_shape(
             flux += change * change
             square = magnitude * magnitude
             store(power, index * LANES, square)
-            total += square
-            low += square * low_weights[index]
-            high += square * high_weights[index]
-            slope += square * slope_weights[index]
-            sharpness += square * sharpness_weights[index]
-            centroid += square * hertz[index]
+            low, high = low + square * low_weights[index], high + square * high_weights[index]
+            term = wide(square)
+            total, centroid = total + term, centroid + term * hertz[index]
+            slope, sharpness = slope + term * slope_weights[index], sharpness + term * sharpness_weights[index]
         scale = where(total > 0, 1 / total, 0)
         centroid *= scale
+        for index in range(1, bins):
+            distance = hertz[index] - centroid
+            term = wide(load(power, index * LANES, LANES)) * distance * distance
+            second, third, fourth = second + term, third + term * distance, fourth + term * distance * distance
+        variance = second * scale
         store(out, LOW_BAND * width + column, low)
         store(out, HIGH_BAND * width + column, high)
+        for rank, edge in enumerate(_roll_offs(power, bins, total)):
+            store(out, (ROLL_OFF + rank) * width + column, narrow(wide(edge) * hertz[1]))
         store(out, FLUX * width + column, sqrt(flux / (bins - 1)))
-        store(out, CENTROID * width + column, centroid)
-        store(out, SLOPE * width + column, slope)
-        store(out, SHARPNESS * width + column, sharpness * scale)
+        store(out, CENTROID * width + column, narrow(centroid))
+        store(out, ENTROPY * width + column, _entropy(power, bins, total))
+        store(out, VARIANCE * width + column, narrow(variance))
+        store(out, SKEWNESS * width + column, narrow(where(variance > 0, third / second / sqrt(variance), 0)))
+        store(out, KURTOSIS * width + column, narrow(where(variance > 0, fourth / second / variance, 0)))
+        store(out, SLOPE * width + column, narrow(slope))
+        store(out, SHARPNESS * width + column, narrow(sharpness * scale))
         store(out, HARMONICITY * width + column, _harmonicity(power, bins))
-
-        entropy = second = third = fourth = zero
-        floored_scale = 1 / maximum(total, _LEAST_POWER)
-        for index in range(1, bins):
-            square = load(power, index * LANES, LANES)
-            share = maximum(square, _LEAST_POWER) * floored_scale
-            entropy -= share * log(share)
-            distance = hertz[index] - centroid
-            term = square * distance * distance
-            second += term
-            third += term * distance
-            fourth += term * distance * distance
-        variance = second * scale
-        store(out, ENTROPY * width + column, entropy / _LN2)
-        store(out, VARIANCE * width + column, variance)
-        store(out, SKEWNESS * width + column, where(variance > 0, third / second / sqrt(variance), 0))
-        store(out, KURTOSIS * width + column, where(variance > 0, fourth / second / variance, 0))
-
-        for rank, portion in enumerate(_ROLL_OFF_SHARES):
-            running, edge, goal = zero, splat(hertz[1], LANES), total * portion
-            for index in range(1, bins - 1):
-                running += load(power, index * LANES, LANES)
-                edge = where(running < goal, hertz[index + 1], edge)
-            store(out, (ROLL_OFF + rank) * width + column, edge)
