@@ -21,6 +21,7 @@ def test_importance_stability_and_chance():
     assert usage.importance == pytest.approx([0.7, 0.2, 0.1, 0])
     assert usage.chance == pytest.approx((0.25 + 0.5) / 2)
     assert usage.stability.tolist() == [1, 0.5, 0, 0]
+    assert usage.passing == (1.5, 1)
     assert list(usage.spreads) == [0, 1, 2]
 
 

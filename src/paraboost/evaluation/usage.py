@@ -22,6 +22,7 @@ class Usage:
     importance: np.ndarray  # its share of the loss that a model removed, averaged over models
     stability: np.ndarray  # the share of models in which that share is above `chance`; NaN for a single model
     chance: float  # the share that one used feature in a hundred exceeds when the labels are shuffled
+    passing: tuple[float, float]  # the features above `chance` in an average model: on real and on shuffled labels
     spreads: dict[int, dict[str, list[float]]]  # for the top features, each class's QUANTILES in training
 
     def name(self, feature: int) -> str:
@@ -83,5 +84,8 @@ def summarise_usage(
         for column, feature in enumerate(top)
         if importance[feature] > 0
     }
+    real, shuffled = (np.sum(one > chance) / max(1, len(one)) for one in (shares, _shares(chance_loss_removed)))
     count = np.rint(counts.sum(axis=0)).astype(np.int64)
-    return Usage(system, list(names), context, len(shares), count, importance, stability, chance, spreads)
+    return Usage(
+        system, list(names), context, len(shares), count, importance, stability, chance, (real, shuffled), spreads
+    )

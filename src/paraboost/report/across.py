@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from paraboost.report import canvas
 from paraboost.report.canvas import Plot
@@ -31,11 +31,13 @@ def _draw_curves(counts: dict[str, np.ndarray]) -> Figure:
     for at, uses in enumerate(counts.values()):
         dash, colour = divmod(at, len(canvas.COLOURS))
         used = uses[uses > 0]
-        ranks, relative = np.arange(1, len(used) + 1), used / (uses.mean() or 1)
+        ranks, relative = 100 * np.arange(1, len(used) + 1) / len(uses), used / (uses.mean() or 1)
         axes.plot(ranks, relative, color=canvas.COLOURS[colour], ls=DASHES[dash % len(DASHES)])
-    axes.set(xlabel="features, the most used first", ylabel="frequency of use")
+    axes.set(xlabel="% of the task's features, the most used first", ylabel="frequency of use")
     if any(uses.any() for uses in counts.values()):
         axes.set_yscale("log")
+        low, high = axes.get_ylim()
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
         axes.yaxis.set(major_formatter=FuncFormatter(lambda use, _: f"{use:g}"), minor_locator=NullLocator())
     axes.grid(axis="y")
     axes.legend(axes.lines, labels, loc="upper left", bbox_to_anchor=(1.02, 1), borderaxespad=0)

@@ -31,7 +31,7 @@ REFERENCES = {
 }
 # Fields in braces are settings or options, and list every value that ran.
 FEATURES = {
-    "compare": "the 6373 ComParE features in their 2016 revision (Schuller et al., 2013), computed by paraboost",
+    "compare": "the 6373 ComParE features (Schuller et al., 2013) in their 2016 revision, computed by paraboost",
     "compare13": "the 6373 ComParE 2013 features (Schuller et al., 2013), computed by paraboost",
     "frames141": "the 141 frame features of ComParE 2013 (Schuller et al., 2013), computed by paraboost",
     "mfcc": "13 MFCCs with their first and second derivatives, every 10 ms",

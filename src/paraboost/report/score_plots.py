@@ -98,7 +98,9 @@ def curves_plot(scores: TaskScores) -> Plot | None:
         for steps in [list(zip(*(split.curves for split in by_name[name].splits), strict=False))]
         for step, folds in enumerate(steps)
     ]
-    note = "The dot marks what was chosen." + " Each line is a fold." * (len(scores.outcome.splits) > 1)
+    note = "The dot marks the choice, made by default on a smoothed copy of a long curve." + " Each line is a fold." * (
+        len(scores.outcome.splits) > 1
+    )
     note += f" The first {MOST_PANELS} of {len(curves)} are shown." * (len(curves) > MOST_PANELS)
     draw = partial(_draw_curves, curves[:MOST_PANELS], heading(scores.headline, "dev"))
     return Plot("dev_curves", "Dev curves", note, draw) if curves else None
@@ -122,7 +124,7 @@ def _draw_curves(curves: list[tuple[str, str, list[Curve]]], label: str) -> Figu
             axes.locator_params("x", numticks=4)
         else:
             axes.xaxis.set(major_locator=MaxNLocator(4, integer=True), major_formatter=EngFormatter(sep=""))
-        axes.locator_params("y", nbins=5)
+        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
         axes.set(xlabel=stop, ylabel="" if at % columns else label, ylim=(min(heights) - 1, max(heights) + 1))
         axes.set_title(canvas.short(title, 108 // columns))
         axes.grid(axis="y")

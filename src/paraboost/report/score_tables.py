@@ -41,17 +41,20 @@ def comparisons_table(scores: TaskScores) -> Table | None:
         return [Score(*comparison.gap, "points"), Score(comparison.p, style="p")] if comparison else [None, None]
 
     references = {"SVM": scores.against(scores.baseline), "selected": scores.against(scores.selected)}
+    if scores.baseline == scores.selected:
+        del references["selected"]
     references = {name: tests for name, tests in references.items() if tests}
     rows = [
         [name, *(cell for tests in references.values() for cell in cells(tests.get(choice)))]
         for name, choice in systems.ranked(scores).items()
+        if any(choice in tests for tests in references.values())
     ]
     columns = ["system", *(title for name in references for title in (f"against {name}", f"p against {name}"))]
     note = (
         f"Differences in test {METRICS[scores.headline]}, in points, paired by speaker. Each column's p values are "
         f"Holm-corrected; the 95% intervals are not. Neither is given below {FEWEST_SPEAKERS} speakers."
     )
-    return Table("comparisons", "Paired tests", note, columns, rows, marked=0) if references else None
+    return Table("comparisons", "Paired tests", note, columns, rows) if references else None
 
 
 def samplers_table(scores: TaskScores) -> Table | None:

@@ -57,7 +57,7 @@ def write_task(
         shutil.copyfile(folder / FIGURES / "usage.png", folder / "usage.png")
     paragraph, references = methods(scores)
     summary = {
-        "about": f"{in_words(outcome.target)}, {counted(len(outcome.classes), 'class')}",
+        "about": f"{counted(len(outcome.classes), 'class')} of {in_words(outcome.target)}",
         "answer": verdict.answer(scores),
         "weaknesses": verdict.weaknesses(scores, no_audio),
         "sections": {

@@ -61,10 +61,11 @@ def usage_summary(usage: Usage, parts: list[Parts]) -> str:
     )
     if np.isnan(usage.chance):
         return text
-    above = np.count_nonzero(usage.importance > usage.chance)
+    real, shuffled = usage.passing
     return (
-        f"{text} The chance level is {usage.chance:.2%}: with shuffled labels, a hundredth of the features that a "
-        f"model uses reach it. With the real labels, {above:,} did."
+        f"{text} The chance level is {usage.chance:.2%}, which the top hundredth of a model's features reach when the "
+        f"labels are shuffled. Features above it in an average model: {real:,.0f} with the real labels, "
+        f"{shuffled:,.0f} with shuffled ones."
     )
 
 
@@ -210,7 +211,7 @@ def _draw_spreads(spreads: dict[str, dict[str, list[float]]]) -> Figure:
         axes.hlines(y, x[:, 0], x[:, 4], color=canvas.BLUE, lw=1)
         axes.hlines(y, x[:, 1], x[:, 3], color=canvas.BLUE, lw=6)
         axes.plot(x[:, 2], y, "o", ms=4, mfc="white", mec=canvas.BLUE, mew=0.8)
-        axes.text(left, top, canvas.short(name), size=7, va="center")
+        axes.text(left, top, canvas.short(name, 48), size=6.5, va="center")
         for end, value, side in ((left, least, "left"), (left + 0.9, most, "right")):
             axes.text(end, y[-1] + 1, f"{value:.3g}", size=7, color=canvas.GREY, ha=side, va="center")
     return figure
