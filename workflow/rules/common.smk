@@ -2,9 +2,7 @@
 
 ENVIRONMENT = "../../envs/paraboost.yaml"
 # Runs paraboost.steps.<rule> on the job's inputs and settings, which it reads from the frozen plan.
-STEP = (
-    '"$PARABOOST_PYTHON" -P -m paraboost.steps {wildcards.job}' " --output {output:q} --threads {threads} --log {log:q}"
-)
+STEP = '"$PARABOOST_PYTHON" -P -m paraboost.steps {wildcards.job} --output {output:q} --threads {threads} --log {log:q}'
 
 
 wildcard_constraints:

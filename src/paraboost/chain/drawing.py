@@ -16,7 +16,7 @@ from paraboost.learners.two_step import step_labels, step_sizes
 
 @dataclass(frozen=True)
 class Draw:
-    """One step's training data: indices into its units for each model, or rows that the sampler made."""
+    """One step's training data: indices into its units for each model or for all, or rows that the sampler made."""
 
     before: np.ndarray  # the count of each class
     after: np.ndarray

@@ -90,7 +90,7 @@ class Fitter:
             sizes = inputs.sizes[known]
             examples = inputs.examples.take(_examples_of_units(known, inputs.sizes))
             labels, speakers = np.repeat(unit_labels[known], sizes), np.repeat(unit_speakers[known], sizes)
-            picks = [_examples_of_units(draw.indices[model], sizes) for model in models]
+            picks = [_examples_of_units(draw.indices[model % len(draw.indices)], sizes) for model in models]
         present, compact = np.unique(labels, return_inverse=True)
         training = Training(
             examples,

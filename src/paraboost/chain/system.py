@@ -35,4 +35,5 @@ class System:
         bare = replace(self, name="", class_weight="", top_k=None, learner="", options={})
         if SAMPLERS[self.resample].makes_rows:
             return replace(bare, models=1)
-        return replace(bare, features=FeatureSettings(""), on_frames=False, context=0, normalise="none")
+        models = 1 if self.resample == "none" else self.models
+        return replace(bare, features=FeatureSettings(""), on_frames=False, context=0, normalise="none", models=models)

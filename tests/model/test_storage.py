@@ -1,0 +1,113 @@
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from experiments import paraboost as command
+from hypothesis import given
+from hypothesis import strategies as st
+
+import paraboost
+from paraboost import limits
+from paraboost.model.storage import save
+
+# Written by the first release, and never to be regenerated: every later release must open them and answer alike.
+FIXTURES = Path(__file__).parent / "version1"
+MODEL, CLIP = FIXTURES / "classes.paraboost", FIXTURES / "synthetic.flac"
+
+
+def rewritten(path, change):
+    with zipfile.ZipFile(MODEL) as old:
+        entries = {name: old.read(name) for name in old.namelist()}
+    description = json.loads(entries["model.json"])
+    change(description, entries)
+    with zipfile.ZipFile(path, "w") as new:
+        for name, content in (entries | {"model.json": json.dumps(description)}).items():
+            new.writestr(name, content)
+    return path
+
+
+def replace_arrays(make):
+    def change(description, entries):
+        for name in entries.keys() - {"model.json"}:
+            stream = io.BytesIO()
+            np.save(stream, make(np.load(io.BytesIO(entries[name]))))
+            entries[name] = stream.getvalue()
+
+    return change
+
+
+@pytest.mark.parametrize("kind", ["classes", "two_steps", "numeric", "frames"])
+def test_version_1_models_open_and_answer_as_they_did(kind, monkeypatch):
+    monkeypatch.chdir(FIXTURES)
+    found = paraboost.load(f"{kind}.paraboost").predict(CLIP.name, frames=kind == "frames")
+    pd.testing.assert_frame_equal(found, pd.read_csv(f"{kind}.csv"), check_dtype=False, atol=0.02)
+
+
+def test_saving_what_was_loaded_loses_nothing(tmp_path):
+    save(paraboost.load(MODEL), tmp_path / "again")
+    assert paraboost.load(tmp_path / "again").predict(CLIP).equals(paraboost.load(MODEL).predict(CLIP))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda about, entries: about.update(format_version=99), "format version 99.*upgrade paraboost"),
+        (lambda about, entries: about.pop("classes"), "damaged"),
+        (lambda about, entries: about.update(classes=["one"]), "damaged"),
+        (lambda about, entries: about["members"][0]["system"].update(learner="os.system"), "damaged"),
+        (lambda about, entries: about["members"][0]["system"]["features"].update(name="x"), "damaged"),
+        (lambda about, entries: about["members"][0].update(feature_names=["one"]), "damaged"),
+        (lambda about, entries: about["members"][0]["decision"].update(scales=[float("nan")]), "damaged"),
+        (lambda about, entries: entries.pop(list(entries)[-1]), "damaged"),
+        (replace_arrays(lambda array: array.astype(object)), "damaged"),
+        (replace_arrays(lambda array: array.ravel()[:1]), "damaged"),
+    ],
+)
+def test_a_damaged_or_newer_model_is_refused(tmp_path, change, message):
+    with pytest.raises(paraboost.ParaboostError, match=message):
+        paraboost.load(rewritten(tmp_path / "model", change))
+
+
+@given(st.floats(0, 1, exclude_max=True), st.booleans())
+def test_a_cut_or_a_flipped_byte_is_refused_or_harmless(tmp_path_factory, share, cut):
+    content, path = bytearray(MODEL.read_bytes()), tmp_path_factory.mktemp("damaged") / "model"
+    place = int(share * len(content))
+    content[place] ^= 0xFF
+    path.write_bytes(content[:place] if cut else content)
+    try:
+        model = paraboost.load(path)
+    except paraboost.ParaboostError as error:
+        assert str(path) in str(error)
+    else:
+        assert model.predict(CLIP).equals(paraboost.load(MODEL).predict(CLIP))
+
+
+def test_a_model_past_the_limit_is_refused_unread(monkeypatch):
+    monkeypatch.setattr(limits, "MODEL_UNPACKED_BYTES", 1000)
+    with pytest.raises(paraboost.ParaboostError, match="unpacks to"):
+        paraboost.load(MODEL)
+
+
+def test_one_bad_file_is_named_and_the_others_are_labelled(tmp_path):
+    (tmp_path / "bad.wav").write_text("not audio")
+    (tmp_path / "=1+1.flac").write_bytes(CLIP.read_bytes())
+    done = command("predict", MODEL, "bad.wav", "=1+1.flac", "-o", "out.csv", cwd=tmp_path, check=False)
+    assert (done.returncode, done.stderr.count("\n"), "bad.wav" in done.stderr) == (1, 1, True)
+    assert pd.read_csv(tmp_path / "out.csv").file.tolist() == ["'=1+1.flac"]
+    with pytest.warns(UserWarning, match=r"bad\.wav"):
+        assert len(paraboost.load(MODEL).predict(tmp_path)) == 1
+    with pytest.raises(paraboost.ParaboostError, match=r"bad\.wav"):
+        paraboost.load(MODEL).predict(tmp_path / "bad.wav")
+
+
+def test_predictions_never_replace_the_table_that_they_came_from(tmp_path):
+    (tmp_path / "clips.csv").write_text(f"file\n{CLIP}\n")
+    assert (
+        "one of the inputs"
+        in command("predict", MODEL, "clips.csv", "-o", "clips.csv", cwd=tmp_path, check=False).stderr
+    )
+    assert command("predict", MODEL, "clips.csv", cwd=tmp_path).stdout.startswith("file,prediction,")
