@@ -64,3 +64,8 @@ def borrowing_kernel(function: Callable[..., Any]) -> Any:
 def callee(function: Callable[..., Any]) -> Any:
     """Compile a large function that only kernels call."""
     return numba.njit(function, error_model="numpy", fastmath=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+def pasted(function: Callable[..., Any]) -> Any:
+    """Paste a function into its one caller before compiling, so that what it calls is not optimised once more."""
+    return numba.njit(function, inline="always")

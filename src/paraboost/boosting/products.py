@@ -9,17 +9,15 @@ from paraboost.boosting.bandits import Bandit
 from paraboost.boosting.rounds import Round
 from paraboost.boosting.stumps import NO_CUT, TIE, Searcher, best_stump, goes_high, set_votes
 from paraboost.boosting.vectors import at, width
-from paraboost.jit import inlined
+from paraboost.jit import inlined, pasted
 from paraboost.simd import load, store
 
 
-@inlined
-def fit_product(
-    searcher: Searcher, bandit: Bandit, weights: np.ndarray, built: Round, terms: np.ndarray, virtual: np.ndarray
-) -> None:
+@pasted
+def fit_product(searcher: Searcher, bandit: Bandit, weights: np.ndarray, built: Round, terms: np.ndarray) -> None:
     """Refit the terms in turn, each to the labels times the other terms, until one fails to raise the edge."""
     built.leaf_of[:] = 0
-    candidate, best, visit = built.candidates[0], -1.0, 0
+    candidate, virtual, best, visit = built.candidates[0], built.virtual, -1.0, 0
     while visit == 0 or len(terms) > 1:
         term = terms[visit % len(terms)]
         _toggle(searcher, term, built.leaf_of)

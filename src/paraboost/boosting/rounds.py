@@ -15,14 +15,21 @@ class Round(NamedTuple):
     candidates: np.ndarray  # a STUMP a leaf
     sides: np.ndarray  # (leaves, 2, padded outputs): the sums on either side of each candidate; later, scratch
     totals: np.ndarray  # float64, the same shape: the weight of each leaf's positive and negative labels
+    spans: np.ndarray  # for trees: where each leaf's examples start and stop in `rows`
+    spare_rows: np.ndarray  # for trees
+    virtual: np.ndarray  # for products: the weights times the other terms' signs
 
 
-def new_round(examples: int, leaves: int, outputs: int) -> Round:
+def new_round(weights: np.ndarray, leaves: int) -> Round:
+    blocks, examples, lanes = weights.shape
     return Round(
-        np.zeros(examples, np.uint8),
-        aligned_zeros(leaves, outputs),
-        np.arange(examples, dtype=np.uint32),
-        np.zeros(leaves, STUMP),
-        aligned_zeros(leaves, 2, outputs),
-        np.zeros((leaves, 2, outputs)),
+        leaf_of=np.zeros(examples, np.uint8),
+        votes=aligned_zeros(leaves, blocks * lanes),
+        rows=np.arange(examples, dtype=np.uint32),
+        candidates=np.zeros(leaves, STUMP),
+        sides=aligned_zeros(leaves, 2, blocks * lanes),
+        totals=np.zeros((leaves, 2, blocks * lanes)),
+        spans=np.zeros((leaves, 2), np.int64),
+        spare_rows=np.zeros(examples, np.uint32),
+        virtual=aligned_zeros(*weights.shape),
     )

@@ -81,14 +81,12 @@ def best_stump(
 @inlined
 def _fill(searcher: Searcher, features: np.ndarray, weights: np.ndarray, rows: np.ndarray) -> None:
     lanes, histograms, codes, last = width(searcher.lanes), searcher.histograms, searcher.codes, len(features) - 1
-    starts = searcher.starts
-    # A short group repeats its last feature.
-    group = (
-        starts[features[0]],
-        starts[features[min(1, last)]],
-        starts[features[min(2, last)]],
-        starts[features[min(3, last)]],
-        starts[features[last]],
+    first, second, third, fourth, fifth = (  # a short group repeats its last feature
+        searcher.starts[features[0]],
+        searcher.starts[features[min(1, last)]],
+        searcher.starts[features[min(2, last)]],
+        searcher.starts[features[min(3, last)]],
+        searcher.starts[features[last]],
     )
     for block in range(len(weights)):
         target, source = histograms[block], weights[block]
@@ -98,8 +96,15 @@ def _fill(searcher: Searcher, features: np.ndarray, weights: np.ndarray, rows: n
         for index in range(len(rows)):
             row = at(rows, index)
             place, weight = at(searcher.places, row), load(source, row * lanes, lanes)
+            found = (  # all are read before the first write, which the processor could not tell apart from them
+                at(codes, first + place),
+                at(codes, second + place),
+                at(codes, third + place),
+                at(codes, fourth + place),
+                at(codes, fifth + place),
+            )
             for slot in range(_GROUP):
-                cell = (slot * _STRIDE + at(codes, group[slot] + place)) * lanes
+                cell = (slot * _STRIDE + found[slot]) * lanes
                 store(target, cell, load(target, cell, lanes) + weight)
 
 

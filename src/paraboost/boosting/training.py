@@ -14,10 +14,9 @@ from paraboost.boosting.rounds import Round, new_round
 from paraboost.boosting.settings import Base, BoostingSettings
 from paraboost.boosting.stumps import NO_CUT, STUMP, Searcher, new_searcher
 from paraboost.boosting.trees import fit_tree
-from paraboost.boosting.vectors import aligned_zeros, padded
 from paraboost.boosting.votes import cast_real_votes, discrete_alpha
 from paraboost.boosting.weights import initial_weights, reweigh, tally
-from paraboost.jit import borrowing_kernel, callee
+from paraboost.jit import borrowing_kernel
 
 _WORK_A_CALL = 200_000_000  # histogram additions between reports of progress, and chances to interrupt
 _SHORTEST_BAG = 100  # rounds; on easy data, setting up bags would otherwise take longer than fitting them
@@ -38,6 +37,7 @@ class _Run(NamedTuple):
     bandit: Bandit
     weights: np.ndarray
     built: Round
+    is_tree: bool
     real_votes: bool
     loss_left: np.ndarray  # one number: what is still to be removed from this bag
 
@@ -69,16 +69,11 @@ def _fit_bag(bag: Problem, base: Base, settings: BoostingSettings, bandit: Bandi
     weights = initial_weights(bag.positive(), bag.example_weights, bag.weighting)
     examples, leaves = len(bag.chosen), record.votes.shape[1]
     searcher = new_searcher(bag.binned, bag.chosen, weights, settings.random_cuts)
-    built = new_round(examples, leaves, padded(bag.outputs))
-    run = _Run(searcher, bandit, weights, built, settings.real_votes, np.array([bag.bag_loss]))
-    tree_scratch = np.zeros((leaves, 2), np.int64), built.rows.copy()
-    boost, scratch = (
-        (_boost_trees, tree_scratch) if base == "tree" else (_boost_products, aligned_zeros(*weights.shape))
-    )
+    built = new_round(weights, leaves)
+    run = _Run(searcher, bandit, weights, built, base == "tree", settings.real_votes, np.array([bag.bag_loss]))
     batch = max(1, _WORK_A_CALL // (len(weights) * examples * record.stumps.shape[1] * len(bandit.drawn)))
     done = 0
-    while done < len(record.alphas) and (run.loss_left[0] > 0 or done < _SHORTEST_BAG):
-        more = boost(run, record.part(slice(done, done + batch)), _SHORTEST_BAG - done, scratch)
+    while more := _boost(run, record.part(slice(done, done + batch)), _SHORTEST_BAG - done):
         done += more
         yield more
 
@@ -96,31 +91,21 @@ def _with_thresholds(record: _Record, binned: Binned, base: Base) -> Ensemble:
 
 
 @borrowing_kernel
-def _boost_products(run: _Run, record: _Record, least: int, scratch: np.ndarray) -> int:
-    done = 0
-    while done < len(record.alphas) and (run.loss_left[0] > 0 or done < least):
-        fit_product(run.searcher, run.bandit, run.weights, run.built, record.stumps[done], scratch)
-        _finish_round(run, record, done)
-        done += 1
-    return done
-
-
-@borrowing_kernel
-def _boost_trees(run: _Run, record: _Record, least: int, scratch: tuple) -> int:
-    done = 0
-    while done < len(record.alphas) and (run.loss_left[0] > 0 or done < least):
-        fit_tree(run.searcher, run.bandit, run.weights, run.built, record.stumps[done], scratch)
-        _finish_round(run, record, done)
-        done += 1
-    return done
-
-
-@callee
-def _finish_round(run: _Run, record: _Record, index: int) -> None:
-    tally(run.searcher.lanes, run.weights, run.built)
-    record.alphas[index] = cast_real_votes(run.built) if run.real_votes else discrete_alpha(run.built)
-    record.losses[index] = reweigh(run.searcher.lanes, run.weights, run.built, np.float64(record.alphas[index]))
-    run.loss_left[0] -= record.losses[index]
-    for leaf in range(record.votes.shape[1]):
-        for output in range(record.votes.shape[2]):
-            record.votes[index, leaf, output] = run.built.votes[leaf, output]
+def _boost(run: _Run, record: _Record, least: int) -> int:
+    """Fill the record, or stop once the bag is fitted and `least` rounds are done. Returns the rounds done."""
+    searcher, bandit, weights, built, is_tree, real_votes, loss_left = run
+    for index in range(len(record.alphas)):
+        if loss_left[0] <= 0 and index >= least:
+            return index
+        if is_tree:
+            fit_tree(searcher, bandit, weights, built, record.stumps[index])
+        else:
+            fit_product(searcher, bandit, weights, built, record.stumps[index])
+        tally(searcher.lanes, weights, built)
+        record.alphas[index] = cast_real_votes(built) if real_votes else discrete_alpha(built)
+        record.losses[index] = reweigh(searcher.lanes, weights, built, np.float64(record.alphas[index]))
+        loss_left[0] -= record.losses[index]
+        for leaf in range(record.votes.shape[1]):
+            for output in range(record.votes.shape[2]):
+                record.votes[index, leaf, output] = built.votes[leaf, output]
+    return len(record.alphas)

@@ -9,15 +9,13 @@ from paraboost.boosting.bandits import Bandit
 from paraboost.boosting.rounds import Round
 from paraboost.boosting.stumps import TIE, Searcher, best_stump, goes_high, set_votes
 from paraboost.boosting.vectors import at
-from paraboost.jit import inlined
+from paraboost.jit import inlined, pasted
 
 
-@inlined
-def fit_tree(
-    searcher: Searcher, bandit: Bandit, weights: np.ndarray, built: Round, nodes: np.ndarray, scratch: tuple
-) -> None:
+@pasted
+def fit_tree(searcher: Searcher, bandit: Bandit, weights: np.ndarray, built: Round, nodes: np.ndarray) -> None:
     """Each step installs the candidate that raises the tree's edge most."""
-    spans, spare = scratch
+    spans, spare = built.spans, built.spare_rows
     for row in range(len(built.rows)):
         built.rows[row], built.leaf_of[row] = row, 0
     built.votes[0] = 0
@@ -40,7 +38,7 @@ def fit_tree(
             built.leaf_of[built.rows[np.uint64(index)]] = newest + 1
 
 
-@inlined
+@pasted
 def _propose(
     searcher: Searcher, bandit: Bandit, weights: np.ndarray, built: Round, leaf: int, rows: np.ndarray
 ) -> None:

@@ -12,7 +12,7 @@ from paraboost.simd import load, maximum, store, where
 
 Weighting = Literal["uniform", "balanced"] | None
 
-FLOOR = 1e-20  # no weight falls below this, so none underflows and no sum is a slow denormal number
+FLOOR = 1e-20  # a weight below this falls no further, so that no sum is a slow denormal number
 _CHUNK = 256  # float32 sums are moved into float64 this often
 
 
@@ -77,6 +77,6 @@ def reweigh(vector: Lanes, weights: np.ndarray, built: Round, alpha: float) -> f
         for row in range(examples):
             place, cell = (block * examples + row) * lanes, 2 * outputs * at(built.leaf_of, row) + block * lanes
             old = load(weights, place, lanes)
-            new = old * where(old > 0, load(factors, cell, lanes), load(factors, cell + outputs, lanes))
-            store(weights, place, where(abs(new) < FLOOR, old, new))
+            factor = where(old > 0, load(factors, cell, lanes), load(factors, cell + outputs, lanes))
+            store(weights, place, old * where(abs(old) < FLOOR, maximum(factor, 1), factor))
     return max(0.0, math.log(before / after))
