@@ -26,7 +26,6 @@ class _Analyser:
     """The tables of one sample rate. It holds no state, so threads share it."""
 
     def __init__(self, rate: int) -> None:
-        self.rate = rate
         self.frames = framing(rate, 0.025)
         self.to_spectra, self.to_lags = forward(self.frames, emphasis=0.97), inverse(self.frames.fft_size)
         self.bank = mel_bank(self.frames, lowest_hz=0, orders=_ORDERS)
@@ -44,7 +43,7 @@ class _Analyser:
             cepstra(spectra, self.bank, first, log_bands, contours)
             lagged = transform(power_spectra(spectra), self.to_lags, 2 * groups)
             periodicity(lagged, groups, self.least_lag, first, contours[_VOICE])
-        follow_pitch(contours[_VOICE], count, self.rate)
+        follow_pitch(contours[_VOICE], count, self.frames.rate)
         energy = frame_levels[0, :count] * float(FULL_SCALE**2 * len(self.frames.window))
         contours[_ORDERS, :count], contours[_ZCR] = np.log(np.maximum(energy, 1)), frame_levels[2]
         return contours

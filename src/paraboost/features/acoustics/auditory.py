@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from paraboost.features.acoustics.mel import BANDS, MelBank
-from paraboost.jit import kernel
+from paraboost.jit import borrowing_kernel
 
 _COMPRESSION = 0.33
 _SETTLING_FRAMES = 5
@@ -29,7 +29,7 @@ def auditory_spectrum(log_bands: np.ndarray, log_weights: np.ndarray, filtered: 
     means /= BANDS
 
 
-@kernel
+@borrowing_kernel
 def _filter_and_compress(log_bands: np.ndarray, log_weights: np.ndarray, filtered: np.ndarray) -> None:
     for band in range(len(log_bands)):
         output = back1 = back2 = back3 = back4 = 0.0

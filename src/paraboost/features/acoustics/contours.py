@@ -6,7 +6,7 @@ The arithmetic is float32, in openSMILE's order: many contours are quantised, an
 import numpy as np
 
 from paraboost.features.acoustics.lanes import ZERO
-from paraboost.jit import inlined, kernel
+from paraboost.jit import borrowing_kernel, inlined
 
 _DELTA_NORM = 10
 
@@ -16,7 +16,7 @@ def _at(contours: np.ndarray, row: int, frame: int, length: int) -> np.float32:
     return contours[row, np.uint64(0 if frame < 0 else frame if frame < length else length - 1)]
 
 
-@kernel
+@borrowing_kernel
 def smooth(contours: np.ndarray, length: int, skip_zeros: bool) -> None:
     """Replace the first `length` values by means of three, and continue them to the end of the row."""
     for row in range(len(contours)):
@@ -31,19 +31,19 @@ def smooth(contours: np.ndarray, length: int, skip_zeros: bool) -> None:
             before, current = current, after
 
 
-@kernel
+@borrowing_kernel
 def deltas(contours: np.ndarray, length: int, out: np.ndarray) -> None:
     """Fill `out` with the slopes, over five frames, of contours that end at `length`."""
     for row in range(len(contours)):
         back2 = back1 = current = contours[row, 0]
-        ahead1 = _at(contours, row, 1, length)
+        ahead1 = contours[row, 1] if length > 1 else current
         for frame in range(out.shape[1]):
             ahead2 = contours[row, frame + 2] if frame + 2 < length else ahead1
             out[row, frame] = ((ahead1 - back1) + np.float32(2) * (ahead2 - back2)) / np.float32(_DELTA_NORM)
             back2, back1, current, ahead1 = back1, current, ahead1, ahead2
 
 
-@kernel
+@borrowing_kernel
 def voiced_deltas(contours: np.ndarray, length: int, out: np.ndarray) -> None:
     """As `deltas`, between non-zero values only. The divisor is shared by the rows and grows through the clip."""
     norm = _DELTA_NORM
@@ -58,7 +58,7 @@ def voiced_deltas(contours: np.ndarray, length: int, out: np.ndarray) -> None:
             out[row, frame] = total / np.float32(norm)
 
 
-@kernel
+@borrowing_kernel
 def drop_zeros(contours: np.ndarray, length: int, counts: np.ndarray) -> None:
     """Close up the non-zero values among each row's first `length`, and count them."""
     for row in range(len(contours)):

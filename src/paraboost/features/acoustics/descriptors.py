@@ -1,6 +1,5 @@
 """ComParE's 65 low-level descriptors, a value every 10 ms, before smoothing."""
 
-import math
 from functools import cache
 from typing import NamedTuple
 
@@ -8,10 +7,10 @@ import numpy as np
 
 from paraboost.features.acoustics.auditory import auditory_spectrum, equal_loudness
 from paraboost.features.acoustics.fourier import forward, transform
-from paraboost.features.acoustics.framing import FRAME_SECONDS, blocks, framing, levels
+from paraboost.features.acoustics.framing import blocks, framing, levels
 from paraboost.features.acoustics.lanes import padded
 from paraboost.features.acoustics.mel import BANDS, cepstra, mel_bank
-from paraboost.features.acoustics.periods import PeriodSearch, voice_quality
+from paraboost.features.acoustics.periods import voice_quality
 from paraboost.features.acoustics.shape import FLUX, shape_weights, spectral_shape
 from paraboost.features.acoustics.subharmonics import SLOTS, harmonic_sums, octave_axis, pick_candidates
 from paraboost.features.acoustics.viterbi import track_pitch
@@ -34,7 +33,6 @@ class Analyser:
     """The tables of one sample rate. It holds no state, so threads share it."""
 
     def __init__(self, rate: int) -> None:
-        self.rate = rate
         self.short, self.long = framing(rate, 0.02), framing(rate, 0.06, gaussian=True)
         self.short_transform, self.long_transform = forward(self.short), forward(self.long)
         self.bank = mel_bank(self.short, lowest_hz=20, orders=len(DESCRIPTORS) - _MFCC)
@@ -67,9 +65,7 @@ class Analyser:
         np.sqrt(short_levels[0], out=out[_RMS])
         out[_ZCR, :long], out[_ZCR, long:] = long_levels[2, :long], long_levels[2, long - 1]
         undecided = track_pitch(pitches[:long], voicings[:long], long_levels[1], out)
-        advance = math.ceil(FRAME_SECONDS * self.rate)
-        search = PeriodSearch(self.rate, self.long.hop, advance, len(self.long.window), is13)
-        voice_quality(signal, out[0, :long], search, out[_QUALITY:_LOUDNESS])
+        voice_quality(signal, out[0, :long], self.long, is13, out[_QUALITY:_LOUDNESS])
         return Lengths(short, long, undecided)
 
 

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from paraboost.features.naming import FUNCTIONALS
-from paraboost.jit import fast_kernel, inlined, kernel
+from paraboost.jit import borrowing_kernel, fast_kernel, inlined
 
 _RANGE, _QUARTILE, _IQR, _PERCENTILE, _STDDEV, _UPLEVEL = map(
     FUNCTIONALS.index, ("range", "quartile1", "iqr1-2", "percentile1.0", "stddev", "upleveltime25")
@@ -30,7 +30,7 @@ def distribution(contours: np.ndarray, counts: np.ndarray, table: np.ndarray) ->
     _moments(contours, counts, table)
 
 
-@kernel
+@borrowing_kernel
 def _blank_tails(contours: np.ndarray, counts: np.ndarray) -> None:
     for row in range(len(contours)):
         for index in range(counts[row], contours.shape[1]):
@@ -40,12 +40,12 @@ def _blank_tails(contours: np.ndarray, counts: np.ndarray) -> None:
 @inlined
 def _percentile(ordered: np.ndarray, row: int, count: int, share: float) -> float:
     position = share * (count - 1)
-    below = int(position)
+    below = np.int64(position)
     low = np.float64(ordered[row, below])
     return low + (position - below) * (ordered[row, below + (position > below)] - low)
 
 
-@kernel
+@borrowing_kernel
 def _order_statistics(contours: np.ndarray, ordered: np.ndarray, counts: np.ndarray, table: np.ndarray) -> None:
     for row in range(len(contours)):
         count = counts[row]

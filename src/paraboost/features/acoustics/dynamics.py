@@ -35,7 +35,7 @@ def _levinson(correlations: np.ndarray, coefficients: np.ndarray) -> np.float32:
 def dynamics(contours: np.ndarray, counts: np.ndarray, table: np.ndarray) -> None:
     """Prediction is ill-conditioned on smooth contours, so its float32 sums keep openSMILE's order, a lag a lane."""
     values = np.empty(contours.shape[1] + LANES, np.float32)
-    correlations, coefficients = np.empty(LANES, np.float32), np.empty(LANES, np.float32)
+    correlations, coefficients = np.empty(np.int64(LANES), np.float32), np.empty(np.int64(LANES), np.float32)
     for row in range(len(contours)):
         count = counts[row]
         if count == 0:

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from paraboost.errors import ParaboostError
-from paraboost.features.acoustics.lanes import LANES, ZERO, padded
-from paraboost.jit import inlined, kernel
-from paraboost.simd import load, splat, store, where
+from paraboost.features.acoustics.lanes import LANES, ZERO, padded, truncated
+from paraboost.jit import borrowing_kernel, inlined
+from paraboost.simd import load, maximum, minimum, splat, store, where
 
 FRAME_SECONDS = 0.01
 FULL_SCALE = 32767
@@ -24,6 +24,7 @@ def nearest(value: float) -> int:
 
 
 class Framing(NamedTuple):
+    rate: int
     hop: int
     window: np.ndarray
     offsets: np.ndarray  # where in a block each sample of its first frame lies; later frames follow at once
@@ -47,7 +48,9 @@ def framing(rate: int, seconds: float, *, gaussian: bool = False) -> Framing:
     window = np.exp(-0.5 * (np.linspace(-1, 1, length) / 0.4) ** 2) if gaussian else np.hamming(length)
     column, row = np.divmod(np.arange(length), hop)
     fft_size = 1 << (length - 1).bit_length()
-    return Framing(hop, window.astype(np.float32), row * BLOCK_COLUMNS + column, fft_size, length / fft_size / seconds)
+    return Framing(
+        rate, hop, window.astype(np.float32), row * BLOCK_COLUMNS + column, fft_size, length / fft_size / seconds
+    )
 
 
 def as_signal(samples: np.ndarray) -> np.ndarray:
@@ -58,12 +61,9 @@ def as_signal(samples: np.ndarray) -> np.ndarray:
 
 
 @inlined
-def quantised(sample: float) -> np.float32:
-    """As if read from a 16-bit file."""
-    scaled = np.float32(sample * np.float32(FULL_SCALE + 1))
-    scaled = scaled if scaled < np.float32(FULL_SCALE) else np.float32(FULL_SCALE)
-    scaled = scaled if scaled > np.float32(-FULL_SCALE - 1) else np.float32(-FULL_SCALE - 1)
-    return np.float32(np.int32(scaled)) / np.float32(FULL_SCALE)
+def quantised(samples: Any) -> Any:
+    """A vector of samples as if read from a 16-bit file."""
+    return truncated(maximum(minimum(samples * (FULL_SCALE + 1), FULL_SCALE), -FULL_SCALE - 1)) / FULL_SCALE
 
 
 def blocks(signal: np.ndarray, hop: int, frames: int) -> Iterator[tuple[int, int, np.ndarray]]:
@@ -78,15 +78,18 @@ def blocks(signal: np.ndarray, hop: int, frames: int) -> Iterator[tuple[int, int
         yield first, groups, block
 
 
-@kernel
+@borrowing_kernel
 def _fold(signal: np.ndarray, hop: int, columns: int, block: np.ndarray) -> None:
     for column in range(columns):
         for row in range(hop):
             index = np.uint64(column * hop + row)
-            block[np.uint64(row * BLOCK_COLUMNS + column)] = quantised(signal[index]) if index < len(signal) else ZERO
+            block[np.uint64(row * BLOCK_COLUMNS + column)] = signal[index] if index < len(signal) else ZERO
+    for row in range(hop):
+        for place in range(row * BLOCK_COLUMNS, row * BLOCK_COLUMNS + columns, LANES):
+            store(block, place, quantised(load(block, place, LANES)))
 
 
-@kernel
+@borrowing_kernel
 def levels(block: np.ndarray, frames: Framing, first: int, groups: int, out: np.ndarray) -> None:
     """Write three rows from column `first`: mean square, the same under the window, and zero-crossing rate."""
     offsets, window, width = frames.offsets, frames.window, out.shape[1]

@@ -9,7 +9,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from paraboost.jit import inlined
-from paraboost.simd import Vector
+from paraboost.simd import Vector, call_llvm
 
 LANES = 8
 ZERO = np.float32(0)
@@ -30,6 +30,19 @@ def any_lane(_: Any, mask: Any) -> Any:
         return builder.icmp_unsigned("!=", builder.bitcast(arguments[0], bits), bits(0))
 
     return types.boolean(mask), emit
+
+
+@intrinsic
+def even_lanes(_: Any, vector: Any) -> Any:
+    result = Vector(vector.dtype, vector.lanes // 2)
+    picks = ir.VectorType(ir.IntType(32), result.lanes)(list(range(0, vector.lanes, 2)))
+    return result(vector), lambda context, builder, _, values: builder.shuffle_vector(values[0], values[0], picks)
+
+
+@intrinsic
+def truncated(_: Any, vector: Any) -> Any:
+    """Rounded toward zero."""
+    return vector(vector), lambda context, builder, _, values: call_llvm(builder, "trunc", values[0])
 
 
 @intrinsic

@@ -16,7 +16,7 @@ def with_moving_statistics(contours: np.ndarray, lengths: np.ndarray, window: in
     count, back = len(contours), window // 2
     width = (count + LANES - 1) // LANES * LANES
     # A ring of the latest frames, a contour a lane, written twice so that a window never wraps.
-    recent, statistics = np.zeros(2 * window * width, np.float32), np.empty(2 * width, np.float32)
+    recent, statistics = np.empty(2 * window * width, np.float32), np.empty(2 * width, np.float32)
     for step in range(len(out) + window - 1):
         newest, source = step % window * width, step - back if step > back else 0
         for row in range(count):

@@ -10,7 +10,7 @@ import numpy as np
 from paraboost.features.acoustics.framing import FRAME_SECONDS
 from paraboost.features.acoustics.trends import MEAN, soft_limit
 from paraboost.features.naming import FUNCTIONALS
-from paraboost.jit import inlined, kernel
+from paraboost.jit import borrowing_kernel, inlined
 
 _DISTANCE, _PEAK_RANGE, _PEAK_MEAN, _RELATIVE_MEAN, _VALLEY_RANGE, _RISING, _FALLING = map(
     FUNCTIONALS.index,
@@ -123,10 +123,15 @@ def _slopes(values: np.ndarray, extrema: np.ndarray, first: int, kept: int, sign
     return mean, math.sqrt(abs(squares - 2 * mean * total + inner * mean * mean) / legs) if legs > 1 else 0.0
 
 
-@kernel
 def peaks(contours: np.ndarray, counts: np.ndarray, table: np.ndarray, bounds: np.ndarray, limited: bool) -> None:
     """Follows `trends.means`. `limited` is the 2016 set's bound on the peaks' mean over the contour's."""
-    extrema = np.empty(contours.shape[1], np.int64)
+    _peaks(contours, counts, table, bounds, limited, np.empty(contours.shape[1], np.int64))
+
+
+@borrowing_kernel
+def _peaks(
+    contours: np.ndarray, counts: np.ndarray, table: np.ndarray, bounds: np.ndarray, limited: bool, extrema: np.ndarray
+) -> None:
     for row in range(len(contours)):
         values, mean, extent = contours[row, : counts[row]], table[row, MEAN], bounds[row, 1] - bounds[row, 0]
         threshold = np.float32(extent) * np.float32(0.1)
@@ -135,7 +140,7 @@ def peaks(contours: np.ndarray, counts: np.ndarray, table: np.ndarray, bounds: n
         kept = _alternate(values, extrema, found, threshold)
         height = 0.0
         if kept:
-            first = int(extrema[0] < 0)
+            first = 1 if extrema[0] < 0 else 0
             height, peak_range = _heights(values, extrema, first, kept)
             table[row, _PEAK_RANGE], table[row, _PEAK_RANGE + 1] = peak_range, peak_range / extent
             table[row, _VALLEY_RANGE] = _heights(values, extrema, 1 - first, kept)[1] / extent

@@ -3,7 +3,7 @@
 import numpy as np
 
 from paraboost.features.acoustics.lanes import LANES, ZERO, log
-from paraboost.jit import kernel
+from paraboost.jit import borrowing_kernel, kernel
 from paraboost.simd import load, maximum, splat, store, where
 
 VOICING, HNR, PITCH = range(3)
@@ -25,7 +25,7 @@ def power_spectra(magnitudes: np.ndarray) -> np.ndarray:
     return out
 
 
-@kernel
+@borrowing_kernel
 def periodicity(lagged: np.ndarray, groups: int, least_lag: int, first: int, out: np.ndarray) -> None:
     """From the transforms of `power_spectra`, write three rows from column `first`: voicing, HNR and lag (or 0)."""
     size, width, zero = len(lagged) // (2 * groups), out.shape[1], splat(ZERO, LANES)
@@ -57,7 +57,7 @@ def periodicity(lagged: np.ndarray, groups: int, least_lag: int, first: int, out
         store(out, PITCH * width + column, chosen)
 
 
-@kernel
+@borrowing_kernel
 def follow_pitch(rows: np.ndarray, frames: int, rate: int) -> None:
     """Turn the lags into a pitch that resists octave jumps and lone voiced frames. It runs one frame late."""
     reference = back1 = back2 = 0.0

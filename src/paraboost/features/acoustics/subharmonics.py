@@ -120,7 +120,7 @@ def harmonic_sums(magnitudes: np.ndarray, axis: OctaveAxis) -> None:
 
 @inlined
 def vertex(left: float, middle: float, right: float) -> tuple[float, float]:
-    """The offset and height of the parabola through a strict maximum and its neighbours."""
+    """The offset and height of the parabola through a maximum and its neighbours."""
     offset = 0.5 * (right - left) / ((middle - left) + (middle - right))
     return offset, middle + 0.25 * (right - left) * offset
 
@@ -139,7 +139,8 @@ def pick_candidates(sums: np.ndarray, axis: OctaveAxis, pitches: np.ndarray, voi
         for index in range(1, bins - 1):
             right = load(sums, start + (index + 1) * LANES, LANES)
             total += right
-            height = where(middle > maximum(left, right), middle, 0)
+            # A tie at the top is an accident of rounding, and must not cost a frame its pitch.
+            height = where((middle > left) & (middle >= right), middle, 0)
             left, middle = middle, right
             if any_lane(height > load(heights, (SLOTS - 1) * LANES, LANES)):
                 point = zero + index
@@ -152,7 +153,7 @@ def pick_candidates(sums: np.ndarray, axis: OctaveAxis, pitches: np.ndarray, voi
         for lane in range(LANES):
             frame, filled, best, best_height = group * LANES + lane, 0, 0, 0.0
             for slot in range(SLOTS):
-                index = int(points[slot * LANES + lane])
+                index = np.int64(points[slot * LANES + lane])
                 if index == 0:
                     break
                 place = start + index * LANES + lane

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from paraboost.features.naming import FUNCTIONALS
-from paraboost.jit import fast_kernel, inlined, kernel
+from paraboost.jit import borrowing_kernel, fast_kernel, inlined
 
 MEAN, _FLATNESS, _POSITIVE_MEAN, _ROOT_MEAN_SQUARE = map(FUNCTIONALS.index, ("amean", "flatness", "posamean", "rqmean"))
 _LINE, _PARABOLA, _CENTROID = map(FUNCTIONALS.index, ("linregc1", "qregc1", "centroid"))
@@ -21,7 +21,7 @@ def soft_limit(value: float, linear: float, headroom: float) -> float:
     return math.copysign(linear + headroom * math.tanh(2 * (math.sqrt(excess + 1) - 1) / headroom), value)
 
 
-@kernel
+@borrowing_kernel
 def means(contours: np.ndarray, counts: np.ndarray, table: np.ndarray, bounds: np.ndarray) -> None:
     """Also notes each contour's least and greatest value in `bounds`."""
     for row in range(len(contours)):
@@ -73,7 +73,7 @@ def regression(contours: np.ndarray, counts: np.ndarray, table: np.ndarray, abso
         table[row, _CENTROID] = (moment / mass + middle) / size if mass else 0.0
 
 
-@kernel
+@borrowing_kernel
 def normalise_regression(table: np.ndarray, bounds: np.ndarray, frames_a_unit: float) -> None:
     """The 2016 set limits the slopes, and gives every coefficient relative to the contour's range."""
     for row in range(len(table)):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from paraboost.features.acoustics.subharmonics import SLOTS
-from paraboost.jit import inlined, kernel
+from paraboost.jit import borrowing_kernel, inlined
 
 _UNVOICED, _STATES = SLOTS, SLOTS + 1
 _LAG = 29  # a frame is decided this many frames later
@@ -17,7 +17,7 @@ _GATE_POWER = 0.001**2
 def track_pitch(pitches: np.ndarray, voicings: np.ndarray, power: np.ndarray, out: np.ndarray) -> int:
     """Write the rows of pitch and voicing; return how many last frames the surviving paths disagree on."""
     origins = np.empty((len(pitches), _STATES + 1), np.uint8)
-    _search(pitches, voicings, origins)
+    _search(pitches, voicings, origins, np.zeros((4, _STATES)))
     _decide(pitches, voicings, origins, power, out)
     states, undecided = set(range(_STATES)), 0
     while len(states) > 1 and undecided < min(_LAG, len(pitches)):
@@ -39,11 +39,10 @@ def _slot_cost(pitch: float, voicing: float) -> float:
     return cost + ((pitch - 350) / 250 if pitch < 600 else 1.2)
 
 
-@kernel
-def _search(pitches: np.ndarray, voicings: np.ndarray, origins: np.ndarray) -> None:
+@borrowing_kernel
+def _search(pitches: np.ndarray, voicings: np.ndarray, origins: np.ndarray, scratch: np.ndarray) -> None:
     """Note each state's best predecessor and, in a last column, the frame's cheapest state."""
-    costs, earlier_costs = np.empty(_STATES), np.empty(_STATES)
-    logs, earlier_logs = np.empty(_STATES), np.empty(_STATES)
+    costs, earlier_costs, logs, earlier_logs = scratch[0], scratch[1], scratch[2], scratch[3]
     filled = 0
     for frame in range(len(pitches)):
         earlier_filled, filled, voiced, cheapest = filled, 0, False, 0
@@ -79,7 +78,7 @@ def _search(pitches: np.ndarray, voicings: np.ndarray, origins: np.ndarray) -> N
         origins[frame, _STATES] = cheapest
 
 
-@kernel
+@borrowing_kernel
 def _decide(pitches: np.ndarray, voicings: np.ndarray, origins: np.ndarray, power: np.ndarray, out: np.ndarray) -> None:
     frames = len(pitches)
     for frame in range(frames):
