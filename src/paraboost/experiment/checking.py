@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from paraboost.config import Config, Corpus
+from paraboost.config import EVENTS, Config, Corpus
 from paraboost.corpus.builtin import Provided, provide
 from paraboost.corpus.clips import CheckedCorpus
 from paraboost.corpus.reading import read_corpus
@@ -88,6 +88,8 @@ def check_experiment(config: Config, problems: list[str], folder: Path) -> Exper
         tasks = {name: task for name, task in config.tasks.items() if task.corpus == corpus_name}
         if not tasks:
             continue
+        if all(task.target != [EVENTS] for task in tasks.values()):
+            settings.events = None  # unused, so not worth reading
         default_features = provided[corpus_name].features if corpus_name in provided else None
         source = Source(settings.rate, default_features, settings.feature_files is not None)
         features = {name for task in tasks.values() for grid in grids_of(task, source) for name in grid.features or []}
