@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -32,6 +33,7 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) 
 def print_csv(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     writer = csv.writer(stream, lineterminator="\n")
     writer.writerow(map(guard, header))
+    guarded = lru_cache(maxsize=4096)(guard)  # names and labels repeat
     writer.writerows(
-        [guard(cell) if isinstance(cell, str) else cell if cell == cell else None for cell in row] for row in rows
+        [guarded(cell) if isinstance(cell, str) else cell if cell == cell else None for cell in row] for row in rows
     )

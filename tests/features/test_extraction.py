@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
+import soxr
 from scipy.io import arff
 from small_corpora import write_noise, write_text
 
@@ -141,3 +142,11 @@ from paraboost.features.extraction import FeatureSettings, compute_all, find_sou
 sources = find_sources({str(write_text(tmp_path / "t.csv", "file" + chr(10) + "a"))!r})
 print(next(compute_all(sources, FeatureSettings("compare"), 1)).shape, {{"pandas", "pyarrow"}} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "(1, 6373) set()\n"
+
+
+@pytest.mark.parametrize(("name", "rate"), [("a.wav", 44100), ("a.flac", 48000), ("a.ogg", 22050), ("a.mp3", 44100)])
+def test_mean_pitch_and_loudness_agree_across_rates_and_codecs(tmp_path, corpora, name, rate):
+    original = corpora / "emodb/audio/03a01Nc.flac"
+    soundfile.write(tmp_path / name, soxr.resample(soundfile.read(original)[0], 16000, rate).clip(-1, 1), rate)
+    both = paraboost.extract([original, tmp_path / name])[["F0final_sma_amean", "audspec_lengthL1norm_sma_amean"]]
+    np.testing.assert_allclose(both.iloc[1], both.iloc[0], rtol=0.02)

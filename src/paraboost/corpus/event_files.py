@@ -71,7 +71,7 @@ def read_mlf(path: Path) -> dict[str, list[Event]]:
         elif pattern := re.fullmatch(r'"(?:\*[\\/]?)?(.+?)(?:\.(?:lab|rec))?"', line, re.IGNORECASE):
             name = pattern[1]
             events.setdefault(name, [])
-        elif name and (fields := re.match(r'(\d+)\s+(\d+)\s+(?:"([^"]*)"|(\S+))', line)):
+        elif name and (fields := re.match(r'(\d{1,18})\s+(\d{1,18})\s+(?:"([^"]*)"|(\S+))', line)):
             start, end = (int(ticks) / _HTK_TICKS_A_SECOND for ticks in fields.group(1, 2))
             events[name].append(_event(f"{path}, line {number}", start, end, fields[4] or fields[3]))
         else:

@@ -18,6 +18,7 @@ from paraboost.errors import ParaboostError, listing
 from paraboost.spreadsheet import unguard
 
 _BLOCK_BYTES = 1 << 24
+_PIECE_BYTES = 1 << 21
 _BATCH_VALUES = 1 << 22
 _SAMPLE_ROWS = 10
 _COMPARE_WIDTH = 6373
@@ -184,11 +185,10 @@ def _text_batches(path: Path, dialect: _Dialect, roles: Roles) -> Iterator[pa.Ta
     names = list(dialect.numeric)
 
     def parse(lines: list[bytes]) -> pa.Table:
-        # Lines that hold only separators are emptied, not removed, to keep the count.
-        block = dialect.tidy(
-            b"".join(line if line[:9].strip(_BLANK) or line.strip(_BLANK) else b"\n" for line in lines)
-        )
-        reading = pyarrow.csv.ReadOptions(use_threads=False, block_size=len(block) + 2, column_names=names)
+        block = dialect.tidy(b"".join([line for line in lines if line.lstrip(_BLANK)]))
+        # Arrow is twice as fast on pieces that fit the processor's cache, but pays for every column of each piece.
+        piece = min(max(_PIECE_BYTES, 256 * max(map(len, lines))), len(block) + 2)
+        reading = pyarrow.csv.ReadOptions(use_threads=False, block_size=piece, column_names=names)
         return pyarrow.csv.read_csv(pa.py_buffer(block or b"\n"), reading, dialect.options, converting)
 
     with path.open("rb") as stream:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 _PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<group>[.,'\u2019\s])\d{3}(?:(?P=group)\d{3})*(?:(?!(?P=group))[.,]\d+)?")
-_CLOCK = re.compile(r"(?:0 days )?(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")  # "0 days" is pandas's
+_CLOCK = re.compile(r"(?:0 days )?(?:(\d{1,4}):)?(\d{1,6}):([0-5]\d(?:[.,]\d+)?)")  # "0 days" is pandas's
 
 
 def parse_number(text: str | None, decimal: str | None = None) -> float | None:

@@ -35,8 +35,9 @@ _DELIMITERS = "\t;,|"
 _OPENING_ROWS = 50  # the header is looked for in these
 _OPENING_COLUMNS = 200
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\x1a"
+_HIDDEN = re.compile(f"['{_INVISIBLE}]")
 
-Row = tuple[int, list[str]]  # a line number and its cells
+Row = tuple[int, Sequence[str]]  # a line number and its cells
 
 
 class Table(dict[str, list[str | None]]):
@@ -107,7 +108,7 @@ def read_table(path: Path) -> Table:
     path = Path(path)
     if path.suffix.lower() in OTHER_WORKBOOK_SUFFIXES:
         raise ParaboostError(f"{path}: {path.suffix} files cannot be read; save it as .xlsx or CSV")
-    rows = _workbook_rows(path) if path.suffix.lower() in WORKBOOK_SUFFIXES else _text_rows(path)
+    rows = _workbook_rows(path) if path.suffix.lower() in WORKBOOK_SUFFIXES else _tidy(_text_rows(path))
     opening = list(islice(rows, _OPENING_ROWS))
     if not opening:
         raise ParaboostError(f"{path}: the table is empty; it needs a row of headers and a row for each clip")
@@ -122,7 +123,7 @@ def read_table(path: Path) -> Table:
     return Table(_columns(path, header, body), path, [line for line, _ in body])
 
 
-def _columns(path: Path, header: list[str], body: list[Row]) -> dict[str, list[str | None]]:
+def _columns(path: Path, header: Sequence[str], body: list[Row]) -> dict[str, list[str | None]]:
     overlong = [line for line, cells in body if len(cells) > len(header)]
     if overlong:
         raise ParaboostError(
@@ -144,14 +145,16 @@ def _columns(path: Path, header: list[str], body: list[Row]) -> dict[str, list[s
 def _tidy(rows: Iterable[Row]) -> Iterator[Row]:
     """Strip the cells, and drop empty rows and the empty cells that end a row."""
     for line, raw in rows:
-        cells = [unguard(cell.strip().strip(_INVISIBLE)) for cell in raw]
+        cells = list(map(str.strip, raw))
+        if _HIDDEN.search("".join(cells)):
+            cells = [unguard(cell.strip(_INVISIBLE).strip()) for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            yield line, cells
+            yield line, tuple(cells)  # unlike a million lists, these cost the garbage collector nothing
 
 
-def _names_files(cells: list[str]) -> bool:
+def _names_files(cells: Sequence[str]) -> bool:
     """Whether this is a header with a column of files, and not a clip's row that says `wav` in some cell."""
     cells = cells[:_OPENING_COLUMNS]
     if any(cell[cell.rfind(".") :].lower() in AUDIO_SUFFIXES for cell in cells):
@@ -159,7 +162,7 @@ def _names_files(cells: list[str]) -> bool:
     return any(header_key(cell) in SYNONYMS["file"] for cell in cells)
 
 
-def header_position(opening: list[list[str]]) -> int:
+def header_position(opening: Sequence[Sequence[str]]) -> int:
     """Titles and notes above the header fill fewer cells than the table does."""
     filled = [sum(map(bool, cells)) for cells in opening]
     usual = Counter(reversed(filled)).most_common(1)[0][0]
@@ -180,7 +183,7 @@ def _text_rows(path: Path) -> Iterator[Row]:
     line = 0
     try:
         for cells in reader:
-            yield from _tidy([(line + 1, cells)])
+            yield line + 1, cells
             line = reader.line_num
     except csv.Error as error:
         raise ParaboostError(f'{path}, line {line + 1}: a quote (") is out of place ({error}); mend it') from None
