@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from scipy.special import log_softmax
 from sklearn.svm import LinearSVC
 from toy_training import blobs, fitted, margins_of, training_of
 
@@ -21,19 +22,40 @@ def test_svm_matches_liblinear(shape, balanced):
     scaled = (values - values.mean(axis=0, dtype=float)) / values.std(axis=0, dtype=float)
     weights = (rows / 3 / np.bincount(labels))[labels] if balanced else None
     for c, margins in zip(STOPS, margins_of("svm", models, values, STOPS), strict=True):
-        peer = LinearSVC(C=c, intercept_scaling=width**0.5, tol=1e-9, max_iter=100_000, dual=False)
+        peer = LinearSVC(C=c, tol=1e-9, max_iter=100_000, dual=False)
         np.testing.assert_allclose(margins[0], peer.fit(scaled, labels, weights).decision_function(scaled), atol=5e-3)
 
 
+def naive_logistic_margins(values, labels, weights, c):
+    """The documented objective, minimised by scipy."""
+    values = np.clip((values - values.mean(axis=0, dtype=float)) / values.std(axis=0, dtype=float), -3, 3)
+    class_means = np.array([values[labels == label].mean(axis=0) for label in range(3)])[labels]
+    ratios = class_means.var(axis=0) / ((values - class_means).var(axis=0) + logistic.LEAST_VARIANCE)
+    values *= (ratios + 1 / len(values)) ** logistic.RELEVANCE_POWER
+    values *= np.sqrt(logistic.TOTAL_VARIANCE / np.mean(values**2, axis=0).sum())
+    values, truth = np.column_stack([values, np.ones(len(values))]), np.eye(3)[labels]
+
+    def objective(flat):
+        margins = values @ flat.reshape(-1, 3)
+        logs = log_softmax(margins, axis=1)
+        value = flat @ flat / 2 + np.sum(margins**2) / len(values) / 2 - c * weights @ logs[truth == 1]
+        slopes = margins / len(values) + c * weights[:, None] * (np.exp(logs) - truth)
+        return value, flat + (values.T @ slopes).ravel()
+
+    return values @ minimize(objective, np.zeros(3 * values.shape[1]), jac=True, method="CG").x.reshape(-1, 3)
+
+
+@pytest.mark.parametrize("balanced", [True, False])
 @pytest.mark.parametrize("shape", SHAPES)
-def test_logistic_matches_scikit_learn(shape):
+def test_logistic_minimises_its_objective(shape, balanced):
     rows, width = SHAPES[shape]
     values, labels = blobs(rows, width, 3, separation=0.5)
-    models, _ = fitted("logistic", training_of(values, labels), STOPS)
-    scaled = np.column_stack([logistic.standardised(Examples.of(values), models[0]), np.full(rows, width**0.5)])
+    values[0] *= 3
+    models, _ = fitted("logistic", training_of(values, labels, balanced=balanced), STOPS)
+    weights = (rows / 3 / np.bincount(labels))[labels] if balanced else np.ones(rows)
     for c, margins in zip(STOPS, margins_of("logistic", models, values, STOPS), strict=True):
-        peer = LogisticRegression(C=c, class_weight="balanced", fit_intercept=False, tol=1e-10, max_iter=10_000)
-        np.testing.assert_allclose(margins[0], peer.fit(scaled, labels).decision_function(scaled), atol=2e-2)
+        expected = naive_logistic_margins(values, labels, weights, c)
+        np.testing.assert_allclose(margins[0], expected, atol=1e-4 + 2e-3 * np.abs(expected).max())
 
 
 @pytest.mark.parametrize("name", ["svm", "logistic"])

@@ -15,7 +15,7 @@ SUFFICIENT_DECREASE = 1e-4
 class Evaluation(NamedTuple):
     value: float
     gradient: np.ndarray
-    precondition: Callable[[np.ndarray], np.ndarray]  # roughly, multiplies by the inverse Hessian
+    precondition: Callable[[np.ndarray], np.ndarray]  # roughly, multiplies columns by the inverse Hessian
 
 
 History = deque[tuple[np.ndarray, np.ndarray, float]]  # a step, the gradient's change over it, and their product
@@ -71,10 +71,11 @@ def _newton_step(here: Evaluation, history: History) -> np.ndarray:
     for step, change, product in reversed(history):
         shares.append(np.vdot(step, direction) / product)
         direction -= shares[-1] * change
-    direction = here.precondition(direction)
-    if history:
-        _, change, product = history[-1]
-        direction *= product / np.vdot(change, here.precondition(change))
+    if not history:
+        return here.precondition(direction)
+    _, change, product = history[-1]
+    direction, scaled_change = np.hsplit(here.precondition(np.hstack([direction, change])), 2)  # as cheap as one
+    direction = direction * (product / np.vdot(change, scaled_change))
     for (step, change, product), share in zip(history, reversed(shares), strict=True):
         direction += (share - np.vdot(change, direction) / product) * step
     return direction

@@ -1,9 +1,4 @@
-"""What the SVM and logistic regression share: the model, and the minimisation of
-
-    |weights|^2 / 2 + C * (the sum of the examples' weighted losses)
-
-for every C at once.
-"""
+"""What the SVM and logistic regression share: the model, and a solver that takes every C at once."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -18,9 +13,9 @@ from paraboost.learners.interface import Model, Options
 from paraboost.learners.lbfgs import Evaluation, minimise_together
 from paraboost.learners.sample import Sample
 
-# From margins (stops, classes, rows) and whether each class is the row's own (classes, rows): the losses, their
-# derivatives by the margins, and their second derivatives, each of the margins' shape.
-Loss = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
+# From margins (stops, classes, rows), whether each class is the row's own (classes, rows) and C (stops, 1, 1): the
+# losses and their first and second derivatives by the margins, each of the margins' shape.
+Loss = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
 # From examples and a model's scaling, the dense matrix that its weights apply to.
 Transform = Callable[[Examples, Model], np.ndarray]
 
@@ -29,15 +24,12 @@ def stops(options: Options) -> list[float]:
     return sorted({float(c) for c in options["c"]})
 
 
-def _with_constant(values: np.ndarray) -> np.ndarray:
-    """The intercept is the weight of a constant as large as all the features together, so it is barely penalised."""
-    constant = np.full((len(values), 1), np.sqrt(values.shape[1]), np.float32)
-    return np.concatenate([values, constant], axis=1)
+def design_of(sample: Sample, features: Callable[[Examples], np.ndarray]) -> Design:
+    """The intercept is the weight of a last feature that is always one, and is penalised like the others."""
 
-
-def design_of(sample: Sample, transform: Transform, scaling: Model) -> Design:
     def block(rows: slice) -> np.ndarray:
-        return _with_constant(transform(sample.examples.take(rows), scaling))
+        values = features(sample.examples.take(rows))
+        return np.concatenate([values, np.ones((len(values), 1), np.float32)], axis=1)
 
     return Design(block, len(sample.examples), sample.examples.width + 1, sample.threads).held()
 
@@ -48,23 +40,24 @@ def model_of(scaling: Model, stops: Sequence[float], solution: np.ndarray) -> Mo
     return scaling | {
         "stops": np.array(stops, np.float64),
         "weights": weights[..., :-1].astype(np.float32, order="C"),
-        "intercepts": (weights[..., -1] * np.sqrt(len(solution) - 1)).astype(np.float32, order="C"),
+        "intercepts": weights[..., -1].astype(np.float32, order="C"),
     }
 
 
 def solve(design: Design, spectrum: Spectrum, sample: Sample, loss: Loss, stops: Sequence[float]) -> np.ndarray:
-    """The best weights, as (design's width, stops * classes)."""
+    """(design's width, stops * classes): the weights that minimise |weights|^2 / 2 + C * sum of weighted losses."""
     weights, classes = sample.weights, np.arange(sample.classes)[:, None]
     blocks = row_blocks(design.rows, max(design.width, len(stops) * sample.classes))
     total_weight = weights.sum(dtype=np.float64) * sample.classes
 
     def evaluate(points: dict[int, np.ndarray]) -> list[Evaluation]:
         stacked = np.concatenate([point.T for point in points.values()], dtype=np.float32)
+        costs = np.array([stops[index] for index in points], np.float32)[:, None, None]
 
         def sums(block: slice) -> list[np.ndarray]:
             values = design.block(block)
             margins = (stacked @ values.T).reshape(len(points), sample.classes, -1)
-            losses, slopes, bends = loss(margins, sample.labels[block] == classes)
+            losses, slopes, bends = loss(margins, sample.labels[block] == classes, costs)
             gradients = (slopes * weights[block]).reshape(len(stacked), -1) @ values
             totals = [part.sum(axis=1).astype(np.float64) @ weights[block] for part in (losses, bends)]
             return [*totals, gradients.reshape(len(points), sample.classes, -1).astype(np.float64)]

@@ -21,17 +21,17 @@ def fit(training: Training, options: Options, stops: Sequence[float]) -> list[Mo
 
 def _fit(sample: Sample, stops: Sequence[float]) -> Model:
     scaling = fit_scaling(sample.examples, sample.repeats, sample.threads)
-    design = linear.design_of(sample, standardised, scaling)
+    design = linear.design_of(sample, partial(standardised, scaling=scaling))
     if design.suits_gram:
         from paraboost.learners.svm_dual import solve_dual  # numba is slow to import, and prediction needs none
 
         solution = design.combine(solve_dual(design.gram(), sample, stops))
     else:
-        solution = linear.solve(design, spectrum_of(design, sample.weights), sample, squared_hinge, stops)
+        solution = linear.solve(design, spectrum_of(design, sample.weights), sample, _squared_hinge, stops)
     return linear.model_of(scaling, stops, solution)
 
 
-def squared_hinge(margins: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _squared_hinge(margins: np.ndarray, own: np.ndarray, _: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     signs = np.where(own, np.float32(1), np.float32(-1))
     shortfall = np.maximum(1 - signs * margins, 0)
     return np.square(shortfall), -2 * signs * shortfall, np.float32(2) * (shortfall > 0)

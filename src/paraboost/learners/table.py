@@ -22,7 +22,7 @@ class SvmOptions:
 
 @dataclass(frozen=True)
 class LogisticOptions:
-    c: Costs = (1e-4, 1e-3, 1e-2, 1e-1, 1.0)
+    c: Costs = (0.003, 0.01, 0.03)
 
 
 @dataclass(frozen=True)
