@@ -100,6 +100,7 @@ def test_methods_say_what_ran_and_cite_only_that():
     said = ["trees of 16 leaves", "250 rounds", "3 features drawn by EXP3.P", "7 differently", "top 50", "4 folds"]
     assert [phrase for phrase in [*said, "shared no speaker", "subtracted"] if phrase not in text] == []
     assert "SVM" not in text
+    assert "real-valued" not in text
     assert [line.partition(",")[0] for line in references] == ["Auer", "Chawla", "Gosztolya", "Schapire"]
 
 
@@ -107,5 +108,6 @@ def test_methods_have_words_for_every_learner_and_sampler():
     systems = {name: settings_of(name) for name in [*LEARNERS, "fusion"]}
     text, _ = methods.methods(TaskScores(make_outcome(systems=systems)))
     assert "{" not in text
+    assert "real-valued votes" in text
     assert set(methods.CLASSIFIERS) == set(LEARNERS)
     assert set(methods.SAMPLERS) >= set(SAMPLERS)

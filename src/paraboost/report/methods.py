@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from paraboost.boosting.settings import BoostingSettings
 from paraboost.evaluation.intervals import FEWEST_SPEAKERS, RESAMPLES
 from paraboost.evaluation.outcome import TaskOutcome
 from paraboost.evaluation.scoring import TaskScores
@@ -131,6 +132,17 @@ def _inputs(outcome: TaskOutcome) -> Iterator[str]:
         yield f"{some('class_weight')}classes were given equal weight in training."
 
 
+def _departures(outcome: TaskOutcome, boosted: list[str]) -> Iterator[str]:
+    """Where the booster that ran is not the published one."""
+    ran = [BoostingSettings(**one.settings["options"]) for one in outcome.systems if one.settings["learner"] in boosted]
+    for text, used in (
+        ("base learners cast real-valued votes.", [settings.real_votes for settings in ran]),
+        ("thresholds were drawn at random, not searched.", [settings.random_cuts for settings in ran]),
+    ):
+        if any(used):
+            yield text if all(used) else f"In some systems, {text}"
+
+
 def _learners(outcome: TaskOutcome) -> Iterator[str]:
     names = values_of(outcome, "learner")
     described = {name: _filled(CLASSIFIERS.get(name, name), outcome, [name]) for name in names}
@@ -147,6 +159,7 @@ def _learners(outcome: TaskOutcome) -> Iterator[str]:
         )
         voted = _ran(outcome, boosted, "models") != [1]
         yield _filled(text + ", and combined {models} differently seeded models" * voted + ".", outcome, boosted)
+        yield from _departures(outcome, boosted)
     if others := [described[name] for name in names if name not in boosted]:
         yield f"We {'also ' * bool(boosted)}trained {'; and '.join(others)}."
     if len(trained(outcome)) < len(outcome.systems):
