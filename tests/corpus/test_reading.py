@@ -109,7 +109,7 @@ def test_copies_may_not_straddle_partitions_but_silence_may(tmp_path):
 def test_without_speakers(tmp_path):
     names = ["s1/x_07.wav", "s2/x_08.wav"]
     table = "file\n" + "\n".join(names).replace("/", "\\")
-    the_one(read(tmp_path, table, names)[1], "speaker_pattern", "speakers: unknown")
+    the_one(read(tmp_path, table, names)[0].notes, "no speakers are given")
     assert read(tmp_path, table, speakers="unknown")[1] == []
     assert read(tmp_path, "file,partition\ns1/x_07.wav,train\ns2/x_08.wav,test")[1] == []
     for pattern, speakers in [

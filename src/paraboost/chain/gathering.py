@@ -83,7 +83,8 @@ def gather(
     ]
     keys = ("context", "normalise", "resample", "learner", "class_weight", "models", "options")
     settings = {
-        system.name: {"features": system.features.name, "top_k": system.top_k or "all"}
+        system.name: {"features": system.features.name, "feature_options": system.features.options}
+        | {"top_k": system.top_k or "all"}
         | {key: getattr(system, key) for key in keys}
         for system in description.systems
     } | ({FUSION: {"learner": FUSION}} if selection.fusions else {})

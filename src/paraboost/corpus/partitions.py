@@ -48,13 +48,8 @@ def read_speakers(corpus: "Corpus", table: Table, findings: Findings) -> list[st
         distinct = sorted(set(filter(None, speakers)))
         padded = [name for name in distinct if name[0] == "0" and name.lstrip("0") in distinct]
         findings.mention("speakers who differ only in leading zeros count as two", padded)
-    elif any(PARTITIONS.get(text_key(cell)) == "test" for cell in set(table.cells("partition")) if cell):
+    else:  # a task refuses to make a split of its own from these
         findings.notes.append("no speakers are given, so the split could not be checked for shared speakers")
-    else:
-        findings.problems.append(
-            f"{table.path}: no `speaker` column and no test `partition`, so a split could put one voice on both "
-            "sides; add either, or set `speaker_pattern`, or accept the risk with `speakers: unknown`"
-        )
     return speakers
 
 
