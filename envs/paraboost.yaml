@@ -6,8 +6,19 @@ dependencies:
   - annotated-types>=0.7
   - imbalanced-learn>=0.13
   - jinja2>=3.1
+  - joblib>=1.4
   - librosa>=0.11
   - matplotlib-base>=3.9
-  - numba
+  - numba>=0.68
   - numpy>=2.0
+  - openpyxl>=3.1
+  - platformdirs>=4
+  - praatio>=6.2
+  - pyarrow>=16
   - pydantic>=2.8
+  - pysoundfile>=0.13
+  - python-xxhash>=3.4
+  - scikit-learn>=1.6
+  - scipy>=1.13
+  - soxr-python>=0.5
+  - tqdm>=4.66
