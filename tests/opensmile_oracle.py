@@ -23,9 +23,8 @@ def values(samples, rate, name="compare", level="func"):
     return extractor(name, level).process(samples, rate)[2]
 
 
-def run_frames141(audio, arff):
-    """This set has no entry in the Python package, and runs only from file to file."""
-    arff.unlink(missing_ok=True)
+def run_frames141(audio, arff="?"):
+    """This set has no entry in the Python package, and runs only from file to file. "?" writes nothing."""
     smile = OpenSMILE()
     smile.initialize(str(FRAMES_CONFIG), {"inputfile": str(audio), "output": str(arff)}, loglevel=0)
     smile.run()

@@ -10,6 +10,8 @@ from typing import Any
 import numba
 import platformdirs
 from llvmlite import binding
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from paraboost.fingerprint import code_digest
 
@@ -28,13 +30,24 @@ def _cache_root() -> Path:
     return root
 
 
+class _LeanCache(FunctionCache):
+    """numba's cache, except that a hit does not first import the whole compiler, which takes a third of a second."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def _compile(function: Callable[..., Any], **options: Any) -> Any:
     # numba watches only a kernel's own file and would serve stale code after a callee's edit, so the folder is
     # named after everything that the module imports. The CPU's name keeps unlike cluster nodes apart.
     folder = _cache_root() / f"{binding.get_host_cpu_name()}-{code_digest(function.__module__)}"
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
-        return numba.njit(function, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+        compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+        compiled._cache = _LeanCache(function)
+        return compiled
     finally:
         numba.config.CACHE_DIR = users_folder
 

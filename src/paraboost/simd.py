@@ -48,13 +48,17 @@ def _holds_floats(kind: Any) -> bool:
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any, vector: Vector) -> Any:
-    data = context.make_array(array_type)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [index]), context.get_value_type(vector).as_pointer())
+    fields = context.make_array(array_type)(context, builder, array)
+    if context.enable_boundscheck:
+        for end in (index, builder.add(index, index.type(vector.lanes - 1))):
+            with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", end, fields.nitems)):
+                context.call_conv.return_user_exc(builder, IndexError, ("a vector is out of bounds",))
+    return builder.bitcast(builder.gep(fields.data, [index]), context.get_value_type(vector).as_pointer())
 
 
 @intrinsic(prefer_literal=True)
 def load(_: Any, array: Any, index: Any, lanes: Any) -> Any:
-    """`lanes` (a constant) values from a flat `index` of a contiguous array. Bounds are not checked."""
+    """`lanes` (a constant) values from a flat `index` of a contiguous array. Only NUMBA_BOUNDSCHECK checks it."""
     if not isinstance(lanes, types.IntegerLiteral) or array.layout != "C":
         return None
     vector = Vector(array.dtype, lanes.literal_value)
@@ -67,7 +71,7 @@ def load(_: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
-    """Write a vector at a flat `index` of a contiguous array. Bounds are not checked."""
+    """Write a vector at a flat `index` of a contiguous array. Only NUMBA_BOUNDSCHECK checks it."""
     if array.dtype != vector.dtype or array.layout != "C":
         return None
 

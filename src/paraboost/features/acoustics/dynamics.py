@@ -9,6 +9,7 @@ from paraboost.simd import load, splat, store
 
 _RISE, _BEND, _GAIN = map(FUNCTIONALS.index, ("risetime", "leftctime", "lpgain"))
 _ORDER = 5
+_LEAST_ERROR = np.finfo(np.float32).tiny  # anything less has no reciprocal
 
 
 @inlined
@@ -17,7 +18,7 @@ def _levinson(correlations: np.ndarray, coefficients: np.ndarray) -> np.float32:
     error = correlations[0]
     store(coefficients, 0, splat(ZERO, LANES))
     for order in range(_ORDER):
-        if error == 0:
+        if abs(error) < _LEAST_ERROR:
             break
         total = correlations[order + 1]
         for index in range(order):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paraboost.errors import ParaboostError
-from paraboost.features.acoustics.lanes import LANES, ZERO, padded, truncated
+from paraboost.features.acoustics.lanes import LANES, ZERO, narrow, padded, strided, truncated, wide
 from paraboost.jit import borrowing_kernel, inlined
 from paraboost.simd import load, maximum, minimum, splat, store, where
 
@@ -16,6 +16,10 @@ FULL_SCALE = 32767
 BLOCK_FRAMES = 256
 # The spare columns hold the rest of a block's last frames: 60 ms is under LANES hops.
 BLOCK_COLUMNS = BLOCK_FRAMES + LANES
+
+
+# Once glibc has freed a buffer this large it keeps smaller ones, instead of faulting each block's spectra in anew.
+np.empty(2**24, np.uint8)
 
 
 def nearest(value: float) -> int:
@@ -80,13 +84,9 @@ def blocks(signal: np.ndarray, hop: int, frames: int) -> Iterator[tuple[int, int
 
 @borrowing_kernel
 def _fold(signal: np.ndarray, hop: int, columns: int, block: np.ndarray) -> None:
-    for column in range(columns):
+    for first in range(0, columns, LANES):
         for row in range(hop):
-            index = np.uint64(column * hop + row)
-            block[np.uint64(row * BLOCK_COLUMNS + column)] = signal[index] if index < len(signal) else ZERO
-    for row in range(hop):
-        for place in range(row * BLOCK_COLUMNS, row * BLOCK_COLUMNS + columns, LANES):
-            store(block, place, quantised(load(block, place, LANES)))
+            store(block, row * BLOCK_COLUMNS + first, quantised(strided(signal, first * hop + row, hop)))
 
 
 @borrowing_kernel
@@ -94,15 +94,16 @@ def levels(block: np.ndarray, frames: Framing, first: int, groups: int, out: np.
     """Write three rows from column `first`: mean square, the same under the window, and zero-crossing rate."""
     offsets, window, width = frames.offsets, frames.window, out.shape[1]
     for column in range(0, groups * LANES, LANES):
-        power = windowed = crossings = before = current = splat(ZERO, LANES)
+        power = splat(0.0, LANES)
+        windowed = crossings = before = current = splat(ZERO, LANES)
         for index in range(len(window)):
             after = load(block, offsets[index] + column, LANES)
-            power += after * after
+            power += wide(after * after)
             windowed += (after * window[index]) * (after * window[index])
             if index >= 2:
                 crossed = (before * current < 0) | ((current == 0) & (before * after <= 0))
                 crossings += where(crossed, splat(np.float32(1), LANES), 0)
             before, current = current, after
-        store(out, first + column, power / len(window))
+        store(out, first + column, narrow(power / len(window)))
         store(out, width + first + column, windowed / len(window))
         store(out, 2 * width + first + column, crossings / len(window))

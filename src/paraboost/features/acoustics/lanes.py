@@ -33,6 +33,23 @@ def any_lane(_: Any, mask: Any) -> Any:
 
 
 @intrinsic
+def strided(_: Any, array: Any, start: Any, step: Any) -> Any:
+    """Every `step`th value of a contiguous array that is not empty; lanes past its end repeat the last value."""
+    result = Vector(array.dtype, LANES)
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        fields, index = context.make_array(array)(context, builder, arguments[0]), arguments[1]
+        vector, last = context.get_value_type(result)(ir.Undefined), builder.sub(fields.nitems, index.type(1))
+        for lane in range(LANES):
+            inside = builder.select(builder.icmp_unsigned("<", index, last), index, last)
+            vector = builder.insert_element(vector, builder.load(builder.gep(fields.data, [inside])), index.type(lane))
+            index = builder.add(index, arguments[2])
+        return vector
+
+    return result(array, types.intp, types.intp), emit
+
+
+@intrinsic
 def even_lanes(_: Any, vector: Any) -> Any:
     result = Vector(vector.dtype, vector.lanes // 2)
     picks = ir.VectorType(ir.IntType(32), result.lanes)(list(range(0, vector.lanes, 2)))

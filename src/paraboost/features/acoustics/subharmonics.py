@@ -1,7 +1,7 @@
 """Pitch candidates by subharmonic summation on a log-frequency spectrum."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from paraboost.jit import fast_kernel, inlined, kernel
 from paraboost.simd import load, maximum, minimum, splat, store, where
 
 SLOTS = 6
-LOWEST_PITCH_HZ, HIGHEST_PITCH_HZ = 52, 620
+_LOWEST_OCTAVE, _HIGHEST_OCTAVE = math.log2(52), math.log2(620)
 _AXIS_START = math.log2(25)
 _HARMONICS = 15
 _GAINS = (0.85 ** np.arange(_HARMONICS) / _HARMONICS).astype(np.float32)
@@ -125,47 +125,51 @@ def vertex(left: float, middle: float, right: float) -> tuple[float, float]:
     return offset, middle + 0.25 * (right - left) * offset
 
 
+@inlined
+def _highest_maxima(sums: np.ndarray, start: int, bins: int, heights: np.ndarray, points: np.ndarray) -> Any:
+    """Fill (slot, lane) with the highest maxima, highest first, and then zeros. Returns the mean of the sums."""
+    store(heights, 0, splat(ZERO, _ALL_SLOTS))
+    store(points, 0, splat(ZERO, _ALL_SLOTS))
+    total = left = load(sums, start, LANES)
+    for index in range(1, bins, 2):  # of two neighbours, only the higher can be a maximum
+        first, second = load(sums, start + index * LANES, LANES), load(sums, start + (index + 1) * LANES, LANES)
+        right = load(sums, start + (index + 2) * LANES, LANES) if index + 2 < bins else second + np.inf
+        # A tie at the top is an accident of rounding, and must not cost a frame its pitch.
+        height = where(first >= second, where(first > left, first, 0), where(second >= right, second, 0))
+        point = where(first >= second, splat(np.float32(index), LANES), index + 1)
+        total, left = total + (first + second), second
+        if any_lane(height > load(heights, (SLOTS - 1) * LANES, LANES)):
+            for place in range(0, _ALL_SLOTS, LANES):
+                held_height, held_point = load(heights, place, LANES), load(points, place, LANES)
+                higher = height > held_height
+                store(heights, place, maximum(height, held_height))
+                store(points, place, where(higher, point, held_point))
+                height, point = minimum(height, held_height), where(higher, held_point, point)
+    return total / bins
+
+
 @kernel
 def pick_candidates(sums: np.ndarray, axis: OctaveAxis, pitches: np.ndarray, voicings: np.ndarray) -> None:
     """Fill each frame's slots, which start as zeros, from the highest maxima of its harmonic sums."""
-    bins, zero = len(axis.knots), splat(ZERO, LANES)
+    bins, step = len(axis.knots), axis.octaves_a_point
     heights, points = np.empty(SLOTS * LANES, np.float32), np.empty(SLOTS * LANES, np.float32)
     for group in range(len(sums) // (bins * LANES)):
-        start = group * bins * LANES
-        store(heights, 0, splat(ZERO, _ALL_SLOTS))
-        store(points, 0, splat(ZERO, _ALL_SLOTS))
-        left, middle = load(sums, start, LANES), load(sums, start + LANES, LANES)
-        total = left + middle
-        for index in range(1, bins - 1):
-            right = load(sums, start + (index + 1) * LANES, LANES)
-            total += right
-            # A tie at the top is an accident of rounding, and must not cost a frame its pitch.
-            height = where((middle > left) & (middle >= right), middle, 0)
-            left, middle = middle, right
-            if any_lane(height > load(heights, (SLOTS - 1) * LANES, LANES)):
-                point = zero + index
-                for place in range(0, SLOTS * LANES, LANES):
-                    held_height, held_point = load(heights, place, LANES), load(points, place, LANES)
-                    higher = height > held_height
-                    store(heights, place, maximum(height, held_height))
-                    store(points, place, where(higher, point, held_point))
-                    height, point = minimum(height, held_height), where(higher, held_point, point)
+        means = _highest_maxima(sums, group * bins * LANES, bins, heights, points)
         for lane in range(LANES):
             frame, filled, best, best_height = group * LANES + lane, 0, 0, 0.0
             for slot in range(SLOTS):
                 index = np.int64(points[slot * LANES + lane])
                 if index == 0:
                     break
-                place = start + index * LANES + lane
-                offset, top = vertex(
-                    np.float64(sums[place - LANES]), np.float64(sums[place]), np.float64(sums[place + LANES])
-                )
-                pitch = 2.0 ** (_AXIS_START + (index + offset) * axis.octaves_a_point)
-                if LOWEST_PITCH_HZ <= pitch <= HIGHEST_PITCH_HZ:
-                    voicing = 1 - total[lane] / bins / top
-                    pitches[frame, filled], voicings[frame, filled] = pitch, voicing if voicing > 0 else 0.0
-                    if top > best_height:
-                        best, best_height = filled, top
+                place = (group * bins + index) * LANES + lane
+                left, right = np.float64(sums[place - LANES]), np.float64(sums[place + LANES])
+                offset, height = vertex(left, np.float64(sums[place]), right)
+                octave = _AXIS_START + (index + offset) * step
+                if _LOWEST_OCTAVE <= octave <= _HIGHEST_OCTAVE:
+                    pitches[frame, filled] = math.exp2(octave)
+                    voicings[frame, filled] = 1 - means[lane] / height if means[lane] < height else 0.0
+                    if height > best_height:
+                        best, best_height = filled, height
                     filled += 1
             pitches[frame, 0], pitches[frame, best] = pitches[frame, best], pitches[frame, 0]
             voicings[frame, 0], voicings[frame, best] = voicings[frame, best], voicings[frame, 0]

@@ -30,7 +30,7 @@ def means(contours: np.ndarray, counts: np.ndarray, table: np.ndarray, bounds: n
             continue
         low = high = np.float64(contours[row, 0])
         total = magnitudes = squares = logs = 0.0
-        product, positives, nonzeros = 1.0, 0, 0
+        product, positives, nonzeros = 1.0, np.int64(0), np.int64(0)
         for index in range(count):
             value = np.float64(contours[row, index])
             low, high = value if value < low else low, value if value > high else high

@@ -58,7 +58,7 @@ def _search(pitches: np.ndarray, voicings: np.ndarray, origins: np.ndarray, scra
             else:
                 pitch, voicing = np.float64(pitches[frame, state]), np.float64(voicings[frame, state])
                 local, from_unvoiced = _slot_cost(pitch, voicing), _SWITCH
-                voiced |= voicing >= _VOICING_THRESHOLD
+                voiced |= voicings[frame, state] >= _VOICING_THRESHOLD
                 if pitch > 0:  # an empty slot is only ever reached from, and left for, the unvoiced state
                     filled += 1
                     logs[state] = math.log(pitch)
