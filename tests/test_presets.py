@@ -1,28 +1,22 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
 import yaml
 from challenge_packages import AFFECT, AUTISM, CONFLICT, EMOTION, FRAMES, SIZES, clip_package, signals_package
+from experiments import paraboost, run_here
 
+from paraboost.boosting.settings import BoostingSettings
 from paraboost.experiment.checking import check_experiment
 from paraboost.experiment.reading import read_config
 from paraboost.report.families import parts
 
-PRESETS = Path(__file__).parents[1] / "workflow" / "experiments"
+ROOT = Path(__file__).parents[1]
+PRESETS = ROOT / "workflow" / "experiments"
 
 
 def tasks_of(preset, data, tmp_path):
-    return check_experiment(read_config(PRESETS / f"{preset}.yaml", {"data": data}), tmp_path / "work").tasks
-
-
-def run(config, tmp_path, *arguments):
-    command = [sys.executable, "-m", "paraboost", "run", config, "--results", tmp_path / "results", "--cores", "1"]
-    done = subprocess.run([*command, *arguments], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return tmp_path / "results"
+    return check_experiment(*read_config(PRESETS / f"{preset}.yaml", {"data": data}), tmp_path / "work").tasks
 
 
 def run_changed(preset, tmp_path, change):
@@ -31,7 +25,8 @@ def run_changed(preset, tmp_path, change):
         task.update(models=2, iterations=200)
         change(task)
     (tmp_path / "quick.yaml").write_text(yaml.safe_dump(config))
-    return run(tmp_path / "quick.yaml", tmp_path, "--data", tmp_path / "data")
+    paraboost("run", "quick.yaml", "--data", "data", "--results", "results", "--cores", 1, cwd=tmp_path)
+    return tmp_path / "results"
 
 
 def uploaded(folder):
@@ -65,7 +60,9 @@ def test_compare2013_is_the_papers_protocol(tmp_path):
             ("svm", 0, 1),
         ]
         assert {(system.class_weight, system.resample) for system in task.description.systems} == {("none", resample)}
-        assert {system.options["search"] for system in task.description.systems[:-1]} == {"exp3p"}
+        for system in task.description.systems[:-1]:
+            plain = BoostingSettings(**system.options).resolved(system.learner)
+            assert (plain.search, plain.votes, plain.cuts, plain.shrinkage) == ("exp3p", "discrete", "best", 1)
     assert [tasks[name].description.systems[0].features.name for name in ("diagnosis", "arousal")] == [
         "compare13",
         "files",
@@ -137,7 +134,9 @@ def test_compare2018_runs_to_its_upload_and_tables(tmp_path):
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    return run("demo", tmp_path_factory.mktemp("demo"))
+    results = tmp_path_factory.mktemp("demo")
+    run_here(ROOT / "config.yaml", results=results)
+    return results
 
 
 @pytest.mark.slow
@@ -150,14 +149,11 @@ def test_the_demos_tasks_are_learnt_but_none_perfectly(demo):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("task", "varied", "untouched"),
-    [
-        ("emotion", {"pitch", "loudness"}, {"jitter", "shimmer"}),
-        ("diagnosis", {"jitter", "shimmer", "harmonicity"}, {"pitch"}),
-    ],
+    [("emotion", ["pitch", "loudness"], "jitter"), ("diagnosis", ["jitter", "shimmer", "harmonicity"], "pitch")],
 )
 def test_the_demos_heatmap_points_at_what_the_generator_varied(demo, task, varied, untouched):
     usage = pd.read_csv(demo / task / "usage.csv")
-    families = usage.importance.groupby([parts(name).descriptor_family for name in usage.feature]).mean()
-    ranked = families.sort_values(ascending=False).index.tolist()
-    assert varied <= set(ranked[: len(varied) + 1]), families
-    assert not untouched & set(ranked[: len(varied) + 1]), families
+    relative = usage.importance / usage.importance.mean()
+    families = relative.groupby([parts(name).descriptor_family for name in usage.feature]).mean()
+    assert families.idxmax() in varied and families.max() > 3, families
+    assert families[varied].min() > max(1.3, families[untouched]), families

@@ -81,7 +81,9 @@ def test_social_signals_are_compared_before_smoothing_and_uploaded_by_frame(tmp_
         assert row[column] == pytest.approx(100 * np.mean(areas), abs=0.0051)
     assert [row["published UAAUC %"] for row in (row, *rows[-2:])] == [94.26, 89.70, 83.30]
     attributes, lines = upload(tmp_path)
-    assert attributes[1:3] == ["frame_index numeric", "prediction {garbage,filler,laughter}"]
+    assert attributes[1:3] == ["frame_index numeric", "prediction {garbage,laughter,filler}"]
+    uploaded = outcome.systems[outcome.selected[0]].splits[0].test.probabilities
+    np.testing.assert_allclose([float(line[4]) for line in lines], uploaded[:, 2], rtol=1e-5)
     names = [outcome.clips[clip].name for clip in outcome.splits[0].test]
     assert [line[:2] for line in lines] == [[name, str(frame)] for name in names for frame in range(FRAMES)]
 

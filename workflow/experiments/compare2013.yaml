@@ -2,7 +2,7 @@
 #   paraboost run compare2013 --data DIR
 # DIR holds one package or several side by side; the tasks of those that are missing are left out. A package's own
 # features are used where it has them; otherwise ours: compare13, and frames141 for social signals.
-# The paper does not give the values marked OURS.
+# The paper does not give the values marked OURS. It also tries every threshold, where we try those between bins.
 
 corpora:
   social_signals: {builtin: compare2013_signals}
@@ -16,7 +16,7 @@ tasks:
     target: typicality
     learners: [stump, product, tree, svm]
     models: 100
-    search: exp3p
+    search: exp3p                 # with it comes the plain algorithm: discrete votes, best thresholds, no shrinkage
     class_weight: none            # the paper's initial weights, its equation 2
     choose: best                  # the plain best of the dev curve
     iterations: 10000             # OURS

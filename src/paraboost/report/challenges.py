@@ -18,6 +18,7 @@ from paraboost.report.published import BEST_BOOSTED, Published
 
 UPLOAD = "upload.arff"
 GARBAGE = "garbage"  # the challenge's word for the background
+_PLACES = {GARBAGE: 0, "laughter": 1, "filler": 2}  # its order of them, for a scorer that goes by position
 _TITLES = {"accuracy": "accuracy", "uar": "UAR", "uaauc": "UAAUC"}
 _CAVEAT = "The two compare only if the package is the challenge's own. Our test scores need its test labels."
 
@@ -130,7 +131,9 @@ def _tables_2018(outcome: TaskOutcome) -> list[dict[str, Any]]:
 
 def _upload_lines(outcome: TaskOutcome, system: SystemOutcome) -> Iterator[str]:
     test, on_frames = system.splits[0].test, outcome.kind == "frames"
-    classes = [GARBAGE, *outcome.classes[1:]] if on_frames else outcome.classes
+    names = [GARBAGE, *outcome.classes[1:]] if on_frames else outcome.classes
+    order = np.argsort([_PLACES.get(name, len(_PLACES)) for name in names], kind="stable")
+    classes = [names[at] for at in order]
     labels = [arff_text(name) for name in classes]
     yield f"@relation {arff_text(f'{outcome.name}_{system.name}')}\n\n@attribute instance_name string\n"
     if on_frames:
@@ -140,7 +143,7 @@ def _upload_lines(outcome: TaskOutcome, system: SystemOutcome) -> Iterator[str]:
     yield "\n@data\n"
     scores = ",".join(["%.6g"] * len(classes))
     starts = np.flatnonzero(np.diff(test.clips, prepend=-1))
-    for clip, rows in zip(test.clips[starts], np.split(test.probabilities, starts)[1:], strict=True):
+    for clip, rows in zip(test.clips[starts], np.split(test.probabilities[:, order], starts)[1:], strict=True):
         name = arff_text(outcome.clips[clip].name)
         for frame, (winner, row) in enumerate(zip(rows.argmax(axis=1).tolist(), rows.tolist(), strict=True)):
             unit = f"{name},{frame}" if on_frames else name
