@@ -1,7 +1,4 @@
-"""The ComParE sets beside openSMILE: speed, start-up, memory and agreement.
-
-Argument: a folder that holds emodb/ and ravdess/, each with 16 kHz audio and a clips.csv.
-"""
+"""The ComParE sets beside openSMILE: speed, start-up, memory and agreement, on EmoDB and RAVDESS."""
 
 import os
 import subprocess
@@ -17,6 +14,7 @@ import opensmile
 import pandas as pd
 import soundfile
 import soxr
+from commands import CORPORA
 from measure import best_seconds, print_row
 
 from paraboost.corpus.clips import Source
@@ -26,8 +24,7 @@ from paraboost.features.naming import compare_names, split_name
 from paraboost.features.sets import FeatureSettings
 from paraboost.threads import thread_map
 
-ROOT = Path(__file__).resolve().parents[1]
-sys.path.append(str(ROOT / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import opensmile_oracle as oracle  # noqa: E402
 
 RATE = 16000
@@ -144,10 +141,7 @@ def check_agreement(corpora: dict[str, list[np.ndarray]]) -> None:
 
 
 def main() -> None:
-    root = Path(sys.argv[1]) if len(sys.argv) > 1 else ROOT.parent / "shared" / "corpora"
-    if not root.is_dir():
-        sys.exit(f"{root}: no such folder. {__doc__}")
-    corpora = {name: sampled_clips(root / name) for name in ("emodb", "ravdess")}
+    corpora = {name: sampled_clips(CORPORA / name) for name in ("emodb", "ravdess")}
     clips = [clip for clip in corpora["emodb"] if RATE <= len(clip) <= 4 * RATE][:TIMED_CLIPS]
     time_in_memory(clips, np.resize(np.concatenate(corpora["emodb"]), 600 * RATE))
     with tempfile.TemporaryDirectory() as folder:

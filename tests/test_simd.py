@@ -29,3 +29,11 @@ def test_vector_arithmetic_equals_numpy(dtype):
     apply(a, b, out)
     expected = np.where((a > b) & (b != 0), np.sqrt(abs(a * 2 - b / 4)), -np.maximum(a, 0.5) + np.minimum(a, b))
     np.testing.assert_array_equal(out, expected)
+
+
+@pytest.mark.parametrize("index", [-1, 3, 10])
+def test_vectors_are_bounds_checked_on_request(index):
+    last_lane = numba.njit(lambda values, at: load(values, at, LANES)[LANES - 1], boundscheck=True)
+    assert last_lane(np.arange(10.0), 2) == 9
+    with pytest.raises(IndexError):
+        last_lane(np.arange(10.0), index)

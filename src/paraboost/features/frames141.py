@@ -44,7 +44,7 @@ class _Analyser:
             lagged = transform(power_spectra(spectra), self.to_lags, 2 * groups)
             periodicity(lagged, groups, self.least_lag, first, contours[_VOICE])
         follow_pitch(contours[_VOICE], count, self.frames.rate)
-        energy = frame_levels[0, :count] * float(FULL_SCALE**2 * len(self.frames.window))
+        energy = frame_levels[0, :count] ** 2 * float(FULL_SCALE**2 * len(self.frames.window))
         contours[_ORDERS, :count], contours[_ZCR] = np.log(np.maximum(energy, 1)), frame_levels[2]
         return contours
 

@@ -62,7 +62,7 @@ class Analyser:
             pick_candidates(spectra, self.axis, pitches[first:], voicings[first:])
         out[_SHAPE + FLUX, 0] = 0
         auditory_spectrum(log_bands, self.loudness, out[_RASTA:_SHAPE], out[_LOUDNESS:_RMS])
-        np.sqrt(short_levels[0], out=out[_RMS])
+        out[_RMS] = short_levels[0]
         out[_ZCR, :long], out[_ZCR, long:] = long_levels[2, :long], long_levels[2, long - 1]
         undecided = track_pitch(pitches[:long], voicings[:long], long_levels[1], out)
         voice_quality(signal, out[0, :long], self.long, is13, out[_QUALITY:_LOUDNESS])

@@ -9,7 +9,7 @@ import numpy as np
 from paraboost.errors import ParaboostError
 from paraboost.features.acoustics.lanes import LANES, ZERO, narrow, padded, strided, truncated, wide
 from paraboost.jit import borrowing_kernel, inlined
-from paraboost.simd import load, maximum, minimum, splat, store, where
+from paraboost.simd import load, maximum, minimum, splat, sqrt, store, where
 
 FRAME_SECONDS = 0.01
 FULL_SCALE = 32767
@@ -91,7 +91,7 @@ def _fold(signal: np.ndarray, hop: int, columns: int, block: np.ndarray) -> None
 
 @borrowing_kernel
 def levels(block: np.ndarray, frames: Framing, first: int, groups: int, out: np.ndarray) -> None:
-    """Write three rows from column `first`: mean square, the same under the window, and zero-crossing rate."""
+    """Write three rows from column `first`: root mean square, mean square under the window, zero-crossing rate."""
     offsets, window, width = frames.offsets, frames.window, out.shape[1]
     for column in range(0, groups * LANES, LANES):
         power = splat(0.0, LANES)
@@ -104,6 +104,6 @@ def levels(block: np.ndarray, frames: Framing, first: int, groups: int, out: np.
                 crossed = (before * current < 0) | ((current == 0) & (before * after <= 0))
                 crossings += where(crossed, splat(np.float32(1), LANES), 0)
             before, current = current, after
-        store(out, first + column, narrow(power / len(window)))
+        store(out, first + column, narrow(sqrt(power / len(window))))
         store(out, width + first + column, windowed / len(window))
         store(out, 2 * width + first + column, crossings / len(window))
