@@ -25,7 +25,7 @@ from paraboost.features.sets import FeatureSettings
 from paraboost.threads import thread_map
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-import opensmile_oracle as oracle  # noqa: E402
+import opensmile_oracle as oracle
 
 RATE = 16000
 SAMPLED_CLIPS = 200
