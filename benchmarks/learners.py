@@ -6,10 +6,10 @@ import time
 from dataclasses import asdict
 from importlib.util import find_spec
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 import soundfile
+from commands import CORPORA
 from measure import best_seconds, print_row
 from threadpoolctl import threadpool_limits
 
@@ -21,7 +21,7 @@ from paraboost.learners.interface import Training
 from paraboost.learners.table import LEARNERS, DnnOptions, load_learner
 from paraboost.threads import available_cores
 
-EMODB = Path(__file__).parents[2] / "shared" / "corpora" / "emodb"
+EMODB = CORPORA / "emodb"
 CORES = available_cores()
 CLOCK = time.perf_counter if CORES > 1 else time.process_time
 # The 2018 paper's corpus: 10,627 clips in 9.2 hours. Its rarest class has 125 training clips, its commonest 2287.

@@ -38,10 +38,11 @@ def train(sample: Sample, options: Options, stages: int) -> Model:
         max_depth=options["depth"],
         max_leaf_nodes=None,
         min_samples_leaf=1,
+        max_features=min(1.0, options["tried"] / numbers.shape[1]),
         l2_regularization=LEAF_PENALTY,
         categorical_features=None,
         early_stopping=False,
-        random_state=0,
+        random_state=sample.seed % 2**32,
     )
     booster.bins = binned.bins
     weights = sample.weights

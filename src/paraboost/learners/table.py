@@ -31,6 +31,7 @@ class GbdtOptions:
     every: Count = 10  # stages between the stops; `stages` or more leaves dev no choice
     rate: Annotated[float, Interval(gt=0, le=1)] = 0.1
     depth: Annotated[int, Interval(ge=1, le=16)] = 3
+    tried: Count = 128  # features that a split chooses among, drawn at random if there are more
     max_bins: Annotated[int, Interval(ge=2, le=255)] = 64
 
 
