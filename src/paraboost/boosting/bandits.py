@@ -14,6 +14,7 @@ _KINDS = {"full": FULL, "uniform": UNIFORM, "exp3p": EXP3P, "adaptive": ADAPTIVE
 
 MIXING = 0.1  # the share of draws that are uniform
 BONUS = 0.4  # EXP3.P's confidence bonus
+PRIOR_PULLS = 4  # the adaptive search starts as if each arm had been this often as good as its rivals
 _ARMS_A_PULL = 10  # probabilities cost a pass over all arms, so they are refreshed after arms / this many pulls
 
 _STATE = np.dtype(
@@ -107,7 +108,7 @@ def _refresh(bandit: Bandit) -> None:
         if state.kind == EXP3P:
             arm.probability = math.exp(max(arm.score - top, -50.0))
         else:
-            mean = (1 + arm.score) / (1 + arm.pulls)
+            mean = (PRIOR_PULLS + arm.score) / (PRIOR_PULLS + arm.pulls)
             arm.probability = mean * mean * mean
         total += arm.probability
     scale, floor, running = (1 - MIXING) / total, MIXING / len(arms), 0.0

@@ -1,7 +1,7 @@
 """The booster as a scikit-learn classifier."""
 
 from collections.abc import Iterator, Sequence
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, ClassVar, Self, get_args, get_type_hints
 
 import numpy as np
@@ -19,7 +19,7 @@ from xxhash import xxh3_64_intdigest
 from paraboost import limits
 from paraboost.boosting.binning import bin_examples
 from paraboost.boosting.problem import Problem
-from paraboost.boosting.scoring import by_class, logit_scales, staged_margins
+from paraboost.boosting.scoring import logit_scales, staged_margins, to_logits
 from paraboost.boosting.settings import Base, BoostingSettings, Cuts, Search, Votes
 from paraboost.boosting.training import train
 from paraboost.errors import ParaboostError
@@ -49,8 +49,11 @@ class AdaBoostMH(ClassifierMixin, BaseEstimator):
     votes : "auto", "real" or "discrete"
         A real number for each leaf and class, or 1 and -1 with one coefficient a round.
     cuts : "auto", "random" or "best"
-        Try one threshold of each drawn feature, or all. With the "exp3p" and "full" searches, "auto" means the
-        published discrete votes and best cuts; with the others, real votes and random cuts.
+        Try one threshold of each drawn feature, or all.
+    shrinkage : a factor on every round's votes.
+        With the "exp3p" and "full" searches, "auto" and None give the published algorithm: discrete votes, the best
+        cuts and no shrinkage. Otherwise votes are real; stumps take random cuts and a shrinkage of 0.5, and
+        products and trees the best cuts and 0.25.
     class_weight : "balanced", None, "uniform" or a dict
         The initial weights: equal for every class, in balanced bags; half on each example's own class and half on
         the others; equal for every pair of example and class; or as None, times the weight of its class.
@@ -77,6 +80,7 @@ class AdaBoostMH(ClassifierMixin, BaseEstimator):
         "cuts": [StrOptions(set(get_args(Cuts)))],
         "n_estimators": _range_of("iterations"),
         **{name: _range_of(name) for name in ("terms", "leaves", "arms", "max_bins")},
+        "shrinkage": [Interval(Real, 0, 1, closed="right"), None],
         "class_weight": [StrOptions({"balanced", "uniform"}), dict, None],
         "n_jobs": [Integral, None],
         "random_state": ["random_state"],
@@ -95,6 +99,7 @@ class AdaBoostMH(ClassifierMixin, BaseEstimator):
         max_bins: int = BoostingSettings.max_bins,
         votes: Votes = BoostingSettings.votes,
         cuts: Cuts = BoostingSettings.cuts,
+        shrinkage: float | None = BoostingSettings.shrinkage,
         class_weight: Any = "balanced",
         n_jobs: int | None = None,
         random_state: Any = None,
@@ -109,6 +114,7 @@ class AdaBoostMH(ClassifierMixin, BaseEstimator):
         self.max_bins = max_bins
         self.votes = votes
         self.cuts = cuts
+        self.shrinkage = shrinkage
         self.class_weight = class_weight
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -131,9 +137,8 @@ class AdaBoostMH(ClassifierMixin, BaseEstimator):
         if not (weights.min() >= 0 and 0 < weights.max() < np.inf):
             raise ParaboostError("Weights must be finite and not negative, and not all zero.")
         kept, weights = _merge_repeats(X, targets, weights)
-        settings = BoostingSettings(
-            self.n_estimators, self.search, self.arms, self.terms, self.leaves, self.max_bins, self.votes, self.cuts
-        )
+        shared = {name: value for name, value in self.get_params().items() if hasattr(BoostingSettings, name)}
+        settings = BoostingSettings(iterations=self.n_estimators, **shared)
         binned = bin_examples(Examples.of(X[kept]), self.max_bins, threads=effective_n_jobs(self.n_jobs))
         problem = Problem(binned, np.arange(len(kept)), targets[kept], len(self.classes_), weights, weighting)
         seed = check_random_state(self.random_state).randint(2**31)
@@ -177,7 +182,7 @@ class AdaBoostMH(ClassifierMixin, BaseEstimator):
     def _decide(self, decisions: np.ndarray) -> np.ndarray:
         if self._label_type is not None:
             return (decisions > 0).astype(self._label_type)
-        return self.classes_[by_class(decisions.reshape(len(decisions), -1)).argmax(axis=1)]
+        return self.classes_[(decisions > 0).astype(int) if decisions.ndim == 1 else decisions.argmax(axis=1)]
 
     def predict(self, X: Any) -> np.ndarray:
         return self._decide(self.decision_function(X))
@@ -191,7 +196,7 @@ class AdaBoostMH(ClassifierMixin, BaseEstimator):
         logits = self.decision_function(X) * logit_scales(self.ensemble_, [len(self.ensemble_.alphas)])
         if self._label_type is not None:
             return expit(2 * logits)
-        return softmax(by_class(logits.reshape(len(logits), -1)), axis=1)
+        return softmax(to_logits(logits.reshape(len(logits), -1)), axis=1)
 
 
 def _merge_repeats(X: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -200,8 +205,10 @@ def _merge_repeats(X: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> t
     A weight of two then gives the very model that a repeated example does, and the order of the rows never matters.
     """
     rows = np.flatnonzero(weights)
-    keys = np.fromiter(map(xxh3_64_intdigest, X), np.uint64, len(X))[rows]
-    labels = targets[rows].reshape(len(rows), -1)
-    keys += np.fromiter(map(xxh3_64_intdigest, labels), np.uint64, len(labels))
+    keys = (_row_hashes(X) + _row_hashes(targets.reshape(len(X), -1)))[rows]
     _, first, group = np.unique(keys, return_index=True, return_inverse=True)
     return rows[first], np.bincount(group, weights[rows])
+
+
+def _row_hashes(matrix: Any) -> np.ndarray:
+    return np.fromiter(map(xxh3_64_intdigest, np.ascontiguousarray(matrix)), np.uint64, len(matrix))

@@ -11,8 +11,8 @@ from paraboost.boosting.binning import Binned
 from paraboost.boosting.weights import Weighting
 
 # Once boosting fits its training set, balanced weights no longer balance its decisions; balanced counts still do.
-BAG_RATIO = 1.25  # a bag holds at most this many times the smallest class from each class,
-BAG_FLOOR = 10  # or this many examples, so that one tiny class does not starve the others
+BAG_RATIO = 1.25  # of the smallest class: the most examples that a bag takes from one class
+BAG_FLOOR = 10
 BAG_LOSS = 10.0  # a bag is fitted, and the next one begins, when the log of its loss has fallen by this much
 
 
@@ -44,7 +44,7 @@ class Problem:
         if math.isinf(self.bag_loss):
             yield from repeat(self)
         members = [np.flatnonzero(self.targets == label) for label in np.unique(self.targets)]
-        most = max(BAG_FLOOR, round(BAG_RATIO * min(map(len, members))))
+        most = class_quota([len(rows) for rows in members])
         for parts in zip(*(_turns(rows, most, random) for rows in members), strict=True):
             bag = np.sort(np.concatenate(parts))
             yield replace(
@@ -55,6 +55,12 @@ class Problem:
 def outputs_for(classes: int) -> int:
     """The one-against-all problems of two classes mirror each other, so only the second is solved."""
     return 1 if classes == 2 else classes
+
+
+def class_quota(sizes: list[int]) -> int:
+    """The most examples that a bag takes from one class. The floors keep a tiny class from starving the others."""
+    lower_quartile = sorted(sizes)[(len(sizes) - 1) // 4]
+    return max(round(BAG_RATIO * min(sizes)), lower_quartile // 2, BAG_FLOOR)
 
 
 def _turns(rows: np.ndarray, most: int, random: np.random.Generator) -> Iterator[np.ndarray]:

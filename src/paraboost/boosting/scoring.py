@@ -53,12 +53,14 @@ def logit_scales(ensemble: Ensemble, stops: Sequence[int]) -> np.ndarray:
     the classifier gets no surer.
     """
     removed = np.concatenate([[0], np.cumsum(ensemble.losses.sum(axis=1), dtype=float)])
-    return (1 / (1 + removed[np.minimum(stops, len(ensemble.alphas))] / 8)).astype(np.float32)
+    return (1 / (1 + removed[np.minimum(stops, len(ensemble.alphas))] / 1.5)).astype(np.float32)
 
 
-def by_class(margins: np.ndarray) -> np.ndarray:
-    """Restore the first of two classes, whose margin mirrors the second's."""
-    return np.concatenate([-margins, margins], axis=-1) if margins.shape[-1] == 1 else margins
+def to_logits(margins: np.ndarray) -> np.ndarray:
+    """Scaled margins as logits, whose softmax is each class's one-against-all probability over their sum."""
+    if margins.shape[-1] == 1:
+        return np.concatenate([-margins, margins], axis=-1)
+    return 2 * np.minimum(margins, 0) - np.log1p(np.exp(-2 * np.abs(margins)))
 
 
 @borrowing_kernel

@@ -11,7 +11,6 @@ Base = Literal["stump", "product", "tree"]
 Search = Literal["adaptive", "exp3p", "uniform", "full"]
 Votes = Literal["auto", "real", "discrete"]
 Cuts = Literal["auto", "random", "best"]
-_PUBLISHED = ("exp3p", "full")  # with these searches, "auto" is the published algorithm: discrete votes, best cuts
 
 
 @dataclass(frozen=True)
@@ -24,11 +23,24 @@ class BoostingSettings:
     max_bins: Annotated[int, Interval(ge=2, le=255)] = 32
     votes: Votes = "auto"
     cuts: Cuts = "auto"
+    shrinkage: Annotated[float, Interval(gt=0, le=1)] | None = None
+
+    @property
+    def _published(self) -> bool:
+        """With these searches, "auto" and None mean the published algorithm; with the others, what measured best."""
+        return self.search in ("exp3p", "full")
 
     @property
     def real_votes(self) -> bool:
-        return self.votes == "real" or (self.votes == "auto" and self.search not in _PUBLISHED)
+        return not self._published if self.votes == "auto" else self.votes == "real"
+
+    def draws_cuts(self, base: Base) -> bool:
+        return base == "stump" and not self._published if self.cuts == "auto" else self.cuts == "random"
 
     @property
     def random_cuts(self) -> bool:
-        return self.cuts == "random" or (self.cuts == "auto" and self.search not in _PUBLISHED)
+        """Whether stumps draw their cuts."""
+        return self.draws_cuts("stump")
+
+    def step(self, base: Base) -> float:
+        return float(self.shrinkage or (1 if self._published else 0.5 if base == "stump" else 0.25))

@@ -138,7 +138,7 @@ def _score_cuts(searcher: Searcher, histogram: _Histogram) -> float:
                 store(edges, cell, before + abs(half - load(histograms, start + cut * lanes, lanes)))
         for cut in range(max(first_cut, side), end_cut):
             best = max(best, lane_sum(load(edges, (side * _STRIDE + cut) * lanes, lanes)))
-    return 2.0 * best
+    return 2.0 * np.float64(best)
 
 
 @inlined

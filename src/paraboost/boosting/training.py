@@ -39,6 +39,7 @@ class _Run(NamedTuple):
     built: Round
     is_tree: bool
     real_votes: bool
+    shrinkage: float
     loss_left: np.ndarray  # one number: what is still to be removed from this bag
 
 
@@ -68,9 +69,10 @@ def _fit_bag(bag: Problem, base: Base, settings: BoostingSettings, bandit: Bandi
     """Boost from fresh weights until the bag is fitted or the record is full, yielding the rounds of each batch."""
     weights = initial_weights(bag.positive(), bag.example_weights, bag.weighting)
     examples, leaves = len(bag.chosen), record.votes.shape[1]
-    searcher = new_searcher(bag.binned, bag.chosen, weights, settings.random_cuts)
+    searcher = new_searcher(bag.binned, bag.chosen, weights, settings.draws_cuts(base))
     built = new_round(weights, leaves)
-    run = _Run(searcher, bandit, weights, built, base == "tree", settings.real_votes, np.array([bag.bag_loss]))
+    rules = base == "tree", settings.real_votes, settings.step(base)
+    run = _Run(searcher, bandit, weights, built, *rules, np.array([bag.bag_loss]))
     batch = max(1, _WORK_A_CALL // (len(weights) * examples * record.stumps.shape[1] * len(bandit.drawn)))
     done = 0
     while more := _boost(run, record.part(slice(done, done + batch)), _SHORTEST_BAG - done):
@@ -93,7 +95,7 @@ def _with_thresholds(record: _Record, binned: Binned, base: Base) -> Ensemble:
 @borrowing_kernel
 def _boost(run: _Run, record: _Record, least: int) -> int:
     """Fill the record, or stop once the bag is fitted and `least` rounds are done. Returns the rounds done."""
-    searcher, bandit, weights, built, is_tree, real_votes, loss_left = run
+    searcher, bandit, weights, built, is_tree, real_votes, shrinkage, loss_left = run
     for index in range(len(record.alphas)):
         if loss_left[0] <= 0 and index >= least:
             return index
@@ -102,7 +104,7 @@ def _boost(run: _Run, record: _Record, least: int) -> int:
         else:
             fit_product(searcher, bandit, weights, built, record.stumps[index])
         tally(searcher.lanes, weights, built)
-        record.alphas[index] = cast_real_votes(built) if real_votes else discrete_alpha(built)
+        record.alphas[index] = shrinkage * (cast_real_votes(built) if real_votes else discrete_alpha(built))
         record.losses[index] = reweigh(searcher.lanes, weights, built, np.float64(record.alphas[index]))
         loss_left[0] -= record.losses[index]
         for leaf in range(record.votes.shape[1]):

@@ -8,7 +8,7 @@ from paraboost.boosting.rounds import Round
 from paraboost.jit import inlined
 
 SMOOTHING = 0.01  # over the number of examples: keeps a perfect classifier's coefficient finite
-DAMPING = 0.05  # of a class's weight, added to each leaf's: a light leaf's vote is drawn toward zero
+DAMPING = 0.01  # of a class's weight, added to each leaf's: a light leaf's vote is drawn toward zero
 _LARGEST_VOTE = 127
 
 

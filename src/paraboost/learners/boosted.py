@@ -9,7 +9,7 @@ import numpy as np
 from paraboost.boosting.binning import bin_examples
 from paraboost.boosting.ensemble import Ensemble
 from paraboost.boosting.problem import Problem, outputs_for
-from paraboost.boosting.scoring import by_class, logit_scales, staged_margins
+from paraboost.boosting.scoring import logit_scales, staged_margins, to_logits
 from paraboost.boosting.settings import BoostingSettings
 from paraboost.boosting.training import train
 from paraboost.examples import Examples
@@ -56,7 +56,7 @@ def logits(models: Sequence[Model], examples: Examples, stops: Sequence[float], 
     ensembles, rounds = [_ensemble(model) for model in models], [int(stop) for stop in stops]
     scales = np.stack([logit_scales(ensemble, rounds) for ensemble in ensembles], axis=1)
     for margins, scale in zip(staged_margins(ensembles, examples, rounds, threads), scales, strict=True):
-        yield by_class(margins * scale[:, None, None])
+        yield to_logits(margins * scale[:, None, None])
 
 
 def check(model: Model, width: int, classes: int) -> None:
