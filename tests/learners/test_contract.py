@@ -75,9 +75,9 @@ def test_threads_and_batching_change_no_byte(name, rows, width, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_VALUES", 1)
     monkeypatch.setitem(QUICK, "dnn", QUICK["dnn"] | {"batch": 1100})
     values, labels = blobs(rows, width, 3, separation=0.3)
-    speakers, draws = np.arange(rows) % 7, [np.arange(rows // 2), np.arange(rows)]
-    together, stops = fit(name, values, labels, speakers=speakers, seeds=[4, 5], draws=draws)
-    alone, _ = fit(name, values, labels, speakers=speakers, seeds=[5], draws=draws[1:], threads=3)
+    draws = [np.arange(rows // 2), np.arange(rows)]
+    together, stops = fit(name, values, labels, seeds=[4, 5], draws=draws)
+    alone, _ = fit(name, values, labels, seeds=[5], draws=draws[1:], threads=3)
     assert same_bytes(together[1], alone[0])
     assert not same_bytes(*together)
     assert np.array_equal(margins_of(name, together, values, stops)[:, 1:], margins_of(name, alone, values, stops, 3))
@@ -116,8 +116,8 @@ def test_a_repeated_draw_is_like_repeated_rows(name, rows, width):
     values, labels = blobs(rows, width, 3, separation=0.5)
     values[:, :] = np.round(values / values.std(axis=0))  # few values, so that bins agree
     draw = np.sort(np.random.default_rng(0).integers(rows, size=2 * rows))
-    drawn, stops = fit(name, values, labels, draws=[draw], speakers=np.arange(rows) % 5)
-    copied, _ = fit(name, values[draw], labels[draw], speakers=draw % 5)
+    drawn, stops = fit(name, values, labels, draws=[draw])
+    copied, _ = fit(name, values[draw], labels[draw])
     np.testing.assert_allclose(
         *(margins_of(name, models, values[draw], stops) for models in (drawn, copied)), atol=0.02
     )

@@ -41,7 +41,7 @@ def _fit(sample: Sample, stops: Sequence[float]) -> Model:
     scaling = fit_scaling(sample.examples, sample.repeats, sample.threads)
     emphasis = _emphasis(sample, scaling)
     design = linear.design_of(sample, lambda examples: clipped(examples, scaling) * emphasis)
-    loss = partial(_penalised_log_loss, np.float32(1 / (sample.class_weights * sample.repeats.sum())))
+    loss = partial(_penalised_log_loss, (1 / (sample.class_weights * sample.repeats.sum())).astype(np.float32))
     if design.suits_gram:
         solution = design.combine(_solve_in_row_space(design.gram(), sample, loss, stops))
     else:

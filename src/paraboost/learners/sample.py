@@ -22,7 +22,6 @@ class Sample:
     examples: Examples
     labels: np.ndarray
     classes: int
-    speakers: np.ndarray
     repeats: np.ndarray  # how often each example was drawn
     class_weights: np.ndarray  # they average one over the draw
     seed: int
@@ -48,7 +47,6 @@ def samples(training: Training) -> Iterator[Sample]:
             examples=training.examples.take(chosen),
             labels=training.labels[chosen],
             classes=training.classes,
-            speakers=training.speakers[chosen],
             repeats=repeats,
             class_weights=balancing if training.balanced else np.ones(training.classes),
             seed=seed,
