@@ -17,6 +17,8 @@ TopK = Annotated[Annotated[int, Field(ge=1)] | None, BeforeValidator(lambda valu
 
 EVENTS = "events"
 DEFAULT_MODELS = 10
+CLIP_LEARNERS = ["stump", "logistic", "svm"]
+EVENT_LEARNERS = ["tree", "svm"]
 
 
 class Section(BaseModel):
@@ -52,7 +54,7 @@ class Grid(Section):
     normalise: OneOrMore[Literal["none", "speaker"]] = ["none"]
     resample: OneOrMore[str] | None = None  # default: `background` for events, else `none`
     class_weight: OneOrMore[Literal["balanced", "none"]] = ["balanced"]
-    learners: OneOrMore[str] = ["stump", "svm"]
+    learners: OneOrMore[str] | None = None  # default: EVENT_LEARNERS or CLIP_LEARNERS
     top_k: OneOrMore[TopK] = [None]
     models: int | None = Field(None, ge=1, le=limits.MODELS)  # default: DEFAULT_MODELS, or 1 on frame features
     iterations: int = Field(BoostingSettings.iterations, ge=1, le=limits.ROUNDS)

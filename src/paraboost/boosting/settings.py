@@ -37,10 +37,5 @@ class BoostingSettings:
     def draws_cuts(self, base: Base) -> bool:
         return base == "stump" and not self._published if self.cuts == "auto" else self.cuts == "random"
 
-    @property
-    def random_cuts(self) -> bool:
-        """Whether stumps draw their cuts."""
-        return self.draws_cuts("stump")
-
     def step(self, base: Base) -> float:
         return float(self.shrinkage or (1 if self._published else 0.5 if base == "stump" else 0.25))

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from paraboost import limits
 from paraboost.chain.system import System
-from paraboost.config import DEFAULT_MODELS, EVENTS, Grid, Task
+from paraboost.config import CLIP_LEARNERS, DEFAULT_MODELS, EVENT_LEARNERS, EVENTS, Grid, Task
 from paraboost.errors import ParaboostError, raise_all
 from paraboost.evaluation.resampling import SAMPLERS
 from paraboost.experiment.reading import suggestion, worded
@@ -40,6 +40,7 @@ def grids_of(task: Task, source: Source) -> list[Grid]:
     shared = {key: getattr(task, key) for key in Grid.model_fields}
     shared["features"] = task.features or [source.default_features or usual]
     shared["resample"] = task.resample or ["background" if on_events else "none"]
+    shared["learners"] = task.learners or (EVENT_LEARNERS if on_events else CLIP_LEARNERS)
     grids = []
     for grid in task.systems or [Grid.model_validate({})]:
         own = {key: getattr(grid, key) for key in grid.model_fields_set}

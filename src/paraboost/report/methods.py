@@ -51,7 +51,7 @@ CLASSIFIERS = {
     "product": "products of {terms} stumps",
     "tree": "trees of {leaves} leaves",
     "svm": "a linear SVM on standardised features",
-    "logistic": "logistic regression on standardised features",
+    "logistic": "logistic regression on standardised, clipped and relevance-weighted features, its margins penalised",
     "gbdt": "gradient-boosted trees (Friedman, 2001) of depth {depth}, at rate {rate}, for up to {stages} stages",
     "dnn": "a ReLU network (Raju et al., 2018) with hidden layers of {widths} units, dropout {dropout} and {loss} "
     "loss, trained by Adam for up to {epochs} epochs",
@@ -134,10 +134,13 @@ def _inputs(outcome: TaskOutcome) -> Iterator[str]:
 
 def _departures(outcome: TaskOutcome, boosted: list[str]) -> Iterator[str]:
     """Where the booster that ran is not the published one."""
-    ran = [BoostingSettings(**one.settings["options"]) for one in outcome.systems if one.settings["learner"] in boosted]
+    systems = [one.settings for one in outcome.systems if one.settings["learner"] in boosted]
+    ran = [(BoostingSettings(**system["options"]), system["learner"]) for system in systems]
     for text, used in (
-        ("base learners cast real-valued votes.", [settings.real_votes for settings in ran]),
-        ("thresholds were drawn at random, not searched.", [settings.random_cuts for settings in ran]),
+        ("base learners cast real-valued votes.", [settings.real_votes for settings, _ in ran]),
+        ("steps were shrunk.", [settings.step(base) < 1 for settings, base in ran]),
+        ("thresholds were drawn at random, not searched.", [settings.draws_cuts(base) for settings, base in ran]),
+        ("boosting ran on class-balanced bags.", [system["class_weight"] == "balanced" for system in systems]),
     ):
         if any(used):
             yield text if all(used) else f"In some systems, {text}"
