@@ -6,13 +6,14 @@ import numpy as np
 
 from paraboost.boosting.bandits import Bandit, draw, random_share, reward
 from paraboost.boosting.binning import Binned
-from paraboost.boosting.vectors import Lanes, aligned_zeros, at, lane_sum, width
+from paraboost.boosting.vectors import CACHE_LINE, Lanes, aligned_zeros, at, lane_sum, prefetch, width
 from paraboost.jit import callee, inlined
 from paraboost.simd import load, splat, store
 
 NO_CUT = 255  # no code is higher, so every example goes low
 TIE = 1 + 1e-5  # edges closer than this differ only by float32 rounding
 _GROUP = 5  # features filled in one pass, which share the loads of an example's place and weights
+_FETCHED = 2048  # bytes
 _STRIDE = 264  # bins from one histogram to the next; a power of two would crowd them into the same cache sets
 
 # `parent` is the leaf that a tree's stump splits; `gain` is what it adds to the round's edge.
@@ -64,6 +65,8 @@ def best_stump(
         for slot in range(min(_GROUP, len(drawn) - first)):
             feature = drawn[first + slot]
             bins = searcher.bins[feature]
+            if first + slot + _GROUP < len(drawn):
+                _fetch_ahead(searcher, drawn[first + slot + _GROUP])
             missing = _accumulate(searcher, slot, bins)
             low, high = 1 - missing, bins  # cut 0 parts the missing values from the rest
             if searcher.random_cuts:
@@ -79,6 +82,13 @@ def best_stump(
 
 
 @inlined
+def _fetch_ahead(searcher: Searcher, feature: int) -> None:
+    """A short column ends before the processor notices that it is being read in order."""
+    for place in range(0, min(len(searcher.places), _FETCHED), CACHE_LINE):
+        prefetch(searcher.codes, searcher.starts[feature] + place)
+
+
+@inlined
 def _fill(searcher: Searcher, features: np.ndarray, weights: np.ndarray, rows: np.ndarray) -> None:
     lanes, histograms, codes, last = width(searcher.lanes), searcher.histograms, searcher.codes, len(features) - 1
     first, second, third, fourth, fifth = (  # a short group repeats its last feature
@@ -88,13 +98,14 @@ def _fill(searcher: Searcher, features: np.ndarray, weights: np.ndarray, rows: n
         searcher.starts[features[min(3, last)]],
         searcher.starts[features[last]],
     )
+    whole = len(rows) == len(searcher.places)  # then the rows are in order, which saves a load
     for block in range(len(weights)):
         target, source = histograms[block], weights[block]
         for slot in range(_GROUP):
             for code in range(searcher.bins[features[min(slot, last)]] + 1):
                 store(target, (slot * _STRIDE + code) * lanes, splat(np.float32(0), lanes))
         for index in range(len(rows)):
-            row = at(rows, index)
+            row = index if whole else at(rows, index)
             place, weight = at(searcher.places, row), load(source, row * lanes, lanes)
             found = (  # all are read before the first write, which the processor could not tell apart from them
                 at(codes, first + place),

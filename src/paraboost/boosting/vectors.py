@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-_CACHE_LINE = 64
+CACHE_LINE = 64
 
 # numba compiles a kernel once for each length of a tuple, which is how the vector width becomes a constant.
 Lanes = tuple[int, ...]
@@ -27,8 +27,8 @@ def padded(outputs: int) -> int:
 def aligned_zeros(*shape: int) -> np.ndarray:
     """float32 zeros in which no vector straddles two cache lines."""
     size = int(np.prod(shape))
-    spare = np.zeros(size + _CACHE_LINE // 4, np.float32)
-    start = -spare.ctypes.data % _CACHE_LINE // 4
+    spare = np.zeros(size + CACHE_LINE // 4, np.float32)
+    start = -spare.ctypes.data % CACHE_LINE // 4
     return spare[start : start + size].reshape(shape)
 
 
@@ -74,3 +74,16 @@ def store_bytes(_: Any, array: Any, index: Any, vector: Any) -> Any:
         builder.store(narrow, builder.bitcast(builder.gep(data, [arguments[1]]), narrow.type.as_pointer()), align=1)
 
     return types.void(array, types.intp, vector), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start loading the cache line at a flat `index`. It is only a hint: no index can fault."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        address = builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])
+        signature = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])
+
+    return types.void(array, types.intp), emit
