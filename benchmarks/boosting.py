@@ -35,7 +35,7 @@ FRAME_TREES = {"learner": "tree", "leaves": 32, "shrinkage": 0.15}
 def training_of(data: Labelled, models: int = 1, threads: int = 1) -> Training:
     examples, labels = data
     everything = np.arange(len(labels))
-    return Training(examples, labels, labels.max() + 1, everything, True, range(models), [everything] * models, threads)
+    return Training(examples, labels, labels.max() + 1, True, range(models), [everything] * models, threads)
 
 
 def fit(data: Labelled, rounds: int, **options: object) -> list[Model]:

@@ -35,7 +35,7 @@ def noise_clips(count: int) -> np.ndarray:
 
 def training_of(examples: Examples, labels: np.ndarray, threads: int = CORES) -> Training:
     everything = np.arange(len(labels))
-    return Training(examples, labels, int(labels.max()) + 1, everything % 20, True, [0], [everything], threads)
+    return Training(examples, labels, int(labels.max()) + 1, True, [0], [everything], threads)
 
 
 def synthetic(rows: int, columns: int, classes: int, context: int = 0, threads: int = CORES) -> Training:

@@ -55,7 +55,7 @@ def cores(folder: Path) -> None:
         "from paraboost.learners import boosted, interface\n"
         "from paraboost.threads import available_cores\n"
         "x, y = np.random.default_rng(0).normal(size=(900, 6373)), np.arange(900) % 8\n"
-        "data = interface.Training(Examples.of(x), y, 8, y, True, range(16), [np.arange(900)] * 16, available_cores())\n"
+        "data = interface.Training(Examples.of(x), y, 8, True, range(16), [np.arange(900)] * 16, available_cores())\n"
         "boosted.fit(data, vars(BoostingSettings()) | {'learner': 'tree'}, [10_000])\n"
     )
     jobs = {

@@ -24,7 +24,7 @@ def blobs(rows, width, classes, seed=0, separation=1.5):
 def training_of(examples, labels, **changes):
     examples = examples if isinstance(examples, Examples) else Examples.of(examples)
     everything = np.arange(len(labels))
-    fields = {"speakers": everything, "balanced": True, "seeds": [0], "draws": [everything]} | changes
+    fields = {"balanced": True, "seeds": [0], "draws": [everything]} | changes
     return Training(examples, labels, int(labels.max()) + 1, **fields)
 
 

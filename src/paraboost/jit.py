@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,10 @@ from typing import Any
 import numba
 import platformdirs
 from llvmlite import binding
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.runtime import rtsys
 
-from paraboost.fingerprint import code_digest
+from paraboost.fingerprint import code_digest, digest
 
 # Reordering and fusing only: kernels still have to see NaN and infinity.
 _REORDER = {"reassoc", "contract", "arcp", "nsz"}
@@ -31,12 +32,23 @@ def _cache_root() -> Path:
 
 
 class _LeanCache(FunctionCache):
-    """numba's cache, except that a hit does not first import the whole compiler, which takes a third of a second."""
+    """numba's cache, made quick to read and safe to share between jobs."""
+
+    def _turn_to(self, signature: Any, codegen: Any) -> None:
+        # With one index for all signatures, two jobs that save at once could each file its code under the other's.
+        name = f"{self._impl.filename_base}-{digest(repr(self._index_key(signature, codegen)), numba.__version__)}"
+        self._cache_file = IndexDataCacheFile(self._cache_path, name, source_stamp=0)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
+        rtsys.initialize(context)  # numba's own method imports the whole compiler here, in a third of a second
+        self._turn_to(signature, context.codegen())
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        self._turn_to(signature, compiled.codegen)
+        with suppress(OSError):  # a full home folder costs the next job a compilation, and this one nothing
+            super().save_overload(signature, compiled)
 
 
 def _compile(function: Callable[..., Any], **options: Any) -> Any:

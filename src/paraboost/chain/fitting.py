@@ -81,22 +81,20 @@ class Fitter:
     def _training(self, inputs: Inputs, step: int, models: Sequence[int]) -> tuple[Training, np.ndarray]:
         draw = self.draws[step]
         if draw.rows is not None and draw.row_labels is not None:
-            examples, labels, speakers = Examples.of(draw.rows), draw.row_labels, np.full(len(draw.rows), UNKNOWN)
+            examples, labels = Examples.of(draw.rows), draw.row_labels
             picks = [np.arange(len(labels))] * len(models)
         else:
             unit_labels = step_labels(self.task.target.kind, self.task.truth(self.clips))[step]
-            unit_speakers = np.repeat(self.task.speaker_numbers(self.clips), self.task.unit_counts(self.clips))
             known = np.flatnonzero(unit_labels != UNKNOWN)
             sizes = inputs.sizes[known]
             examples = inputs.examples.take(_examples_of_units(known, inputs.sizes))
-            labels, speakers = np.repeat(unit_labels[known], sizes), np.repeat(unit_speakers[known], sizes)
+            labels = np.repeat(unit_labels[known], sizes)
             picks = [_examples_of_units(draw.indices[model % len(draw.indices)], sizes) for model in models]
         present, compact = np.unique(labels, return_inverse=True)
         training = Training(
             examples,
             compact,
             len(present),
-            speakers,
             balanced=self.system.class_weight == "balanced",
             seeds=self.task.model_seeds(models),
             draws=picks,
@@ -137,4 +135,4 @@ class Fitter:
 def _shuffled(training: Training, seed: int) -> Training:
     # Moving the rows rather than the labels keeps each draw's class counts.
     order = np.random.default_rng(seed).permutation(len(training.labels))
-    return replace(training, examples=training.examples.take(order), speakers=training.speakers[order])
+    return replace(training, examples=training.examples.take(order))

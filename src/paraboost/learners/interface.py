@@ -20,7 +20,6 @@ class Training:
     examples: Examples
     labels: np.ndarray  # one an example, in 0..classes-1; every class occurs, and there are at least two
     classes: int
-    speakers: np.ndarray  # an integer an example
     balanced: bool  # weigh the classes equally, by their counts in each model's draw
     seeds: Sequence[int]  # one a model
     draws: Sequence[np.ndarray]  # for each model, the examples that it learns from; indices may repeat
