@@ -130,4 +130,6 @@ def load(path: str | os.PathLike[str]) -> Predictor:
     except OSError as error:
         raise ParaboostError(f"{path}: {error.strerror}; name a results/<task>/model.paraboost") from None
     except _DAMAGE as error:
-        raise ParaboostError(f"{path} is damaged or is not a paraboost model ({error}); copy it again") from None
+        raise ParaboostError(
+            f"{path} is damaged, or not a model that this release knows ({error}); copy it again"
+        ) from None

@@ -8,7 +8,7 @@ import numpy as np
 from paraboost import limits
 from paraboost.evaluation.outcome import Kind
 from paraboost.evaluation.smoothing import WIDTHS
-from paraboost.features.sets import FILES, HIGHEST_RATE, LOWEST_RATE, feature_set
+from paraboost.features.sets import EMBEDDING_PREFIX, FEATURE_SETS, FILES, HIGHEST_RATE, LOWEST_RATE, feature_set
 from paraboost.learners.table import load_learner
 from paraboost.learners.two_step import step_sizes
 from paraboost.model.predictor import Member, Predictor
@@ -28,6 +28,8 @@ def _validate_member(member: Member, sizes: list[int]) -> None:
     _require(isinstance(system.context, int) and 0 <= system.context <= limits.CONTEXT, "context")
     _require(isinstance(system.features.rate, int) and LOWEST_RATE <= system.features.rate <= HIGHEST_RATE, "rate")
     if system.features.name != FILES:
+        known = system.features.name in FEATURE_SETS or system.features.name.startswith(EMBEDDING_PREFIX)
+        _require(known and system.features.name != EMBEDDING_PREFIX, "feature set")
         feature_set(system.features.name).options(**system.features.options)
     numbers = [member.weight, decision.slope, decision.intercept, *decision.scales, *decision.stops]
     _require(all(map(math.isfinite, numbers)) and min(member.weight, *decision.scales) > 0, "calibration")
