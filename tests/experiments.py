@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import soundfile
 import yaml
+from threadpoolctl import threadpool_limits
 
 from paraboost.files import remove
 from paraboost.planning.jobs import flattened
@@ -85,7 +86,7 @@ def run_here(config, rules=None, threads=1, **overrides):
     plan = planned(config, **overrides)
     jobs = {job.output: job for job in plan.jobs.values()}
     needs = {output: set(flattened(list(job.inputs.values()))) for output, job in jobs.items()}
-    with chdir(plan.work):
+    with chdir(plan.work), threadpool_limits(1):  # as in a job
         for output in graphlib.TopologicalSorter(needs).static_order():
             job = jobs.get(output)
             if job and not Path(output).exists() and (rules is None or job.rule in rules):

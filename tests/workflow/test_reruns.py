@@ -51,7 +51,7 @@ def test_a_run_in_an_awkward_folder_then_nothing_then_one_replaced_recording(tin
     os.utime(folder / "audio/7_0.wav", (0, 0))
     rules_run(folder, "--cores", "1")
     receipts = folder.glob("results/.paraboost/extract_features/*/shard-*")
-    assert sorted(json.loads(path.read_text())["computed"] for path in receipts)[0] == 1
+    assert sorted(json.loads(path.read_text())["computed"] for path in receipts) == [1, 72]
     assert result_bytes(folder / "results") != before
     assert_equals_a_fresh_run(folder)
 
