@@ -61,8 +61,13 @@ def test_compare2013_is_the_papers_protocol(tmp_path):
         ]
         assert {(system.class_weight, system.resample) for system in task.description.systems} == {("none", resample)}
         for system in task.description.systems[:-1]:
-            plain = BoostingSettings(**system.options).resolved(system.learner)
-            assert (plain.search, plain.votes, plain.cuts, plain.shrinkage) == ("exp3p", "discrete", "best", 1)
+            plain, base = BoostingSettings(**system.options), system.learner
+            assert (plain.search, plain.real_votes, plain.draws_cuts(base), plain.step(base)) == (
+                "exp3p",
+                False,
+                False,
+                1,
+            )
     assert [tasks[name].description.systems[0].features.name for name in ("diagnosis", "arousal")] == [
         "compare13",
         "files",
