@@ -4,8 +4,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-SCRIPTS = ("features", "boosting", "learners", "inputs", "workflow", "scale")  # the longest last
+SCRIPTS = (
+    "features.py speed",
+    "boosting.py",
+    "learners.py",
+    "inputs.py",
+    "workflow.py",
+    "scale.py",
+)
 
 print("| job | paraboost | peer | ratio | peak memory |\n|---|---|---|---|---|", flush=True)
 for script in SCRIPTS:
-    subprocess.run([sys.executable, Path(__file__).with_name(f"{script}.py")], check=True)
+    subprocess.run([sys.executable, *script.split()], cwd=Path(__file__).parent, check=True)

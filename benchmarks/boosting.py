@@ -10,16 +10,15 @@ from unittest.mock import patch
 
 import numpy as np
 import soundfile
-from boosting_data import CORPORA, Labelled, challenge_frames, emodb_events, features, gaussian, table
+from boosting_data import Labelled, emodb_events, features, gaussian
+from commands import CORPORA, parts_to_run, read_rows
 from measure import best_seconds, print_row
 from scipy.special import softmax
 
-from paraboost.boosting.settings import BoostingSettings
 from paraboost.evaluation.metrics import uaauc, uar
 from paraboost.examples import Examples
 from paraboost.learners import boosted
 from paraboost.learners.interface import Model, Training
-from paraboost.threads import available_cores
 
 # MultiBoost 1.2.01, milliseconds a round with 10 arms, on a core where openSMILE took 20 ms an audio second.
 STATED_OPENSMILE_MS = 20
@@ -32,14 +31,10 @@ OTHER_SHAPES = [(100, 20, 2), (100, 20_000, 4), (2000, 20_000, 2), (5000, 500, 5
 FRAME_TREES = {"learner": "tree", "leaves": 32, "shrinkage": 0.15}
 
 
-def training_of(data: Labelled, models: int = 1, threads: int = 1) -> Training:
-    examples, labels = data
-    everything = np.arange(len(labels))
-    return Training(examples, labels, labels.max() + 1, True, range(models), [everything] * models, threads)
-
-
 def fit(data: Labelled, rounds: int, **options: object) -> list[Model]:
-    return boosted.fit(training_of(data), {"learner": "stump", **options}, [rounds])
+    examples, labels = data
+    training = Training(examples, labels, labels.max() + 1, True, [0], [np.arange(len(labels))], 1)
+    return boosted.fit(training, {"learner": "stump", **options}, [rounds])
 
 
 def staged(models: list[Model], examples: Examples, stops: list[int]) -> list[np.ndarray]:
@@ -62,9 +57,8 @@ def machine_factor() -> float:
     import opensmile
 
     smile = opensmile.Smile(opensmile.FeatureSet.ComParE_2016)
-    clips = [
-        soundfile.read(CORPORA / "emodb" / clip["file"], dtype="float32") for clip in table("emodb/clips.csv")[::12]
-    ]
+    rows = read_rows(CORPORA / "emodb/clips.csv")[::12]
+    clips = [soundfile.read(CORPORA / "emodb" / row["file"], dtype="float32") for row in rows]
     seconds = best_seconds(lambda: [smile(*clip) for clip in clips], 2)
     return 1000 * seconds / sum(len(samples) / rate for samples, rate in clips) / STATED_OPENSMILE_MS
 
@@ -106,7 +100,7 @@ def race_on_ravdess() -> None:
     """Our rounds are fixed on the dev speakers: the fewest at which we reach LightGBM there, or else our best."""
     from lightgbm import LGBMClassifier
 
-    clips = table("ravdess/clips.csv")
+    clips = read_rows(CORPORA / "ravdess/clips.csv")
     values = np.vstack(features("ravdess", clips, "compare"))
     labels = np.unique([clip["emotion"] for clip in clips], return_inverse=True)[1]
     partitions, folds = (np.array([clip[column] for clip in clips]) for column in ("partition", "fold"))
@@ -145,57 +139,19 @@ def race_on_events() -> None:
     print_row(job, timed(fit, train, stops[chosen], **FRAME_TREES)[1], "s", f"LightGBM (UAAUC {goal:.2%})", theirs)
 
 
-def time_threads() -> None:
-    data, cores = gaussian(900, 6373, 8), available_cores()
-    one, many = (
-        best_seconds(
-            lambda threads=threads: boosted.fit(training_of(data, 4 * cores, threads), {"learner": "stump"}, [10_000]),
-            2,
-            time.perf_counter,
-        )
-        for threads in (1, cores)
-    )
-    print_row(f"{4 * cores} models of 10,000 stumps, {cores} cores, wall time", many, "s", "one core", one)
-
-
-def time_challenge(rounds: int = 300) -> None:
-    train, dev = challenge_frames(context=8)
-    options, cores, stops = {"learner": "tree"}, available_cores(), list(range(100, rounds + 1, 100))
-
-    def run(stops: list[int]) -> None:
-        models = boosted.fit(training_of(train, threads=cores), options, stops)
-        for _ in boosted.logits(models, dev, stops, cores):
-            pass
-
-    start_up, seconds = (best_seconds(lambda some=some: run(some), 1, time.perf_counter) for some in ([1], stops))
-    whole = BoostingSettings.iterations
-    job = f"230,000 x 141, context 8, {whole:,} trees, 550,000 dev rows scored, {cores} cores, wall time"
-    note = f" (memory includes {dev.values.nbytes / 2**20:.0f} MB of features)"
-    note += "" if rounds == whole else f", estimated from {rounds} rounds"
-    print_row(job + note, start_up + (seconds - start_up) * whole / rounds, "s")
-
-
-def time_whole_challenge() -> None:
-    time_challenge(BoostingSettings.iterations)
-
-
 PARTS = {
     "compilation": time_compilation,
     "rounds": time_rounds,
     "shapes": time_shapes,
     "ravdess": race_on_ravdess,
     "events": race_on_events,
-    "threads": time_threads,
-    "challenge": time_challenge,
 }
-ON_REQUEST = {"whole-challenge": time_whole_challenge}
-NEED_CORPORA = {"rounds", "ravdess", "events"}
 
 
 def run_part(name: str) -> None:
     if name != "compilation":
         warm_up()
-    (PARTS | ON_REQUEST)[name]()
+    PARTS[name]()
 
 
 def run_alone(name: str) -> None:
@@ -211,8 +167,5 @@ def run_alone(name: str) -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or PARTS:
-        if part in NEED_CORPORA and not CORPORA.is_dir():
-            print(f"skipped {part}: there is no {CORPORA}", file=sys.stderr)
-        else:
-            run_alone(part)
+    for part in parts_to_run({name: name for name in PARTS}):
+        run_alone(part)

@@ -50,4 +50,6 @@ def parts_to_run(parts: dict[str, Any]) -> list[Any]:
     """Those named on the command line, or else all."""
     if not CORPORA.is_dir():
         sys.exit(f"this benchmark needs the corpora in {CORPORA}; docs/performance.md describes them")
+    if unknown := set(sys.argv[1:]) - set(parts):
+        sys.exit(f"there is no part {', '.join(unknown)}; choose from {', '.join(parts)}")
     return [parts[name] for name in sys.argv[1:] or parts]

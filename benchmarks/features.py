@@ -1,4 +1,4 @@
-"""The ComParE sets beside openSMILE: speed, start-up, memory and agreement, on EmoDB and RAVDESS."""
+"""The ComParE sets beside openSMILE, on EmoDB and RAVDESS. Name `speed` or `agreement` to run only that."""
 
 import os
 import subprocess
@@ -14,7 +14,7 @@ import opensmile
 import pandas as pd
 import soundfile
 import soxr
-from commands import CORPORA
+from commands import CORPORA, parts_to_run
 from measure import best_seconds, print_row
 
 from paraboost.corpus.clips import Source
@@ -125,7 +125,8 @@ def print_agreement(label: str, ours: np.ndarray, theirs: np.ndarray, names: lis
     )
 
 
-def check_agreement(corpora: dict[str, list[np.ndarray]]) -> None:
+def check_agreement() -> None:
+    corpora = {name: sampled_clips(CORPORA / name) for name in ("emodb", "ravdess")}
     everything = [clip for clips in corpora.values() for clip in clips]
     origins = np.repeat(list(corpora), SAMPLED_CLIPS)
     for name in oracle.SETS:
@@ -140,17 +141,16 @@ def check_agreement(corpora: dict[str, list[np.ndarray]]) -> None:
     print_agreement("frames141, a quarter of both corpora", ours, theirs, frames141.names(settings))
 
 
-def main() -> None:
-    corpora = {name: sampled_clips(CORPORA / name) for name in ("emodb", "ravdess")}
-    clips = [clip for clip in corpora["emodb"] if RATE <= len(clip) <= 4 * RATE][:TIMED_CLIPS]
-    time_in_memory(clips, np.resize(np.concatenate(corpora["emodb"]), 600 * RATE))
+def time_all() -> None:
+    emodb = sampled_clips(CORPORA / "emodb")
+    clips = [clip for clip in emodb if RATE <= len(clip) <= 4 * RATE][:TIMED_CLIPS]
+    time_in_memory(clips, np.resize(np.concatenate(emodb), 600 * RATE))
     with tempfile.TemporaryDirectory() as folder:
         time_from_files(clips, Path(folder))
-        time_threads(corpora["emodb"])
+        time_threads(emodb)
         time_fresh_processes(clips[0], Path(folder))
-    print()
-    check_agreement(corpora)
 
 
 if __name__ == "__main__":
-    main()
+    for part in parts_to_run({"speed": time_all, "agreement": check_agreement}):
+        part()

@@ -1,6 +1,5 @@
 """MFCCs, embeddings, the DNN, GBDT and the linear learners, beside their peers. Name parts to run only those."""
 
-import csv
 import sys
 import time
 from dataclasses import asdict
@@ -9,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 import soundfile
-from commands import CORPORA
+from commands import CORPORA, read_rows
 from measure import best_seconds, print_row
 from threadpoolctl import threadpool_limits
 
@@ -89,7 +88,7 @@ def time_gbdt() -> None:
 def emodb_frames(partition: str) -> tuple[np.ndarray, np.ndarray]:
     """Every tenth MFCC frame of the 2018 paper's four emotions."""
     emotions, settings = ["anger", "happiness", "neutral", "sadness"], FeatureSettings.with_defaults("mfcc")
-    table = csv.DictReader((EMODB / "clips.csv").read_text(encoding="utf-8").splitlines())
+    table = read_rows(EMODB / "clips.csv")
     clips = [clip for clip in table if clip["partition"] == partition and clip["emotion"] in emotions]
     rows = [mfcc.compute(soundfile.read(EMODB / clip["file"], dtype="float32")[0], settings)[::10] for clip in clips]
     return np.vstack(rows), np.repeat([emotions.index(clip["emotion"]) for clip in clips], [len(one) for one in rows])
