@@ -40,7 +40,7 @@ def both_ways(task: dict[str, Any], folds: str, **keys: Any) -> dict[str, Any]:
 VARIANTS: dict[str, dict[str, Any]] = {
     "": {},
     "-speaker": {"normalise": "speaker"},
-    "-whisper": {"features": "hf:openai/whisper-small"},
+    "-whisper": {"features": "hf:openai/whisper-medium"},
 }
 EXPERIMENTS = {
     **{f"emodb{name}": both_ways(EMODB, "speaker", **keys) for name, keys in VARIANTS.items()},
