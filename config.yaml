@@ -47,7 +47,7 @@ tasks:
     corpus: synthetic_voices
     target: conflict
     threshold: 0
-    learners: stump
+    learners: [stump, svm]
     models: 5
     iterations: 1000
 
@@ -56,10 +56,11 @@ tasks:
     corpus: synthetic_voices
     target: events
     features: frames141
-    context: [0, 4]               # frames on each side
     resample: background          # thin the frames without an event, in training only
-    learners: stump
     iterations: 500
+    systems:                      # several grids; each inherits the keys above
+      - {learners: stump, context: [0, 4]}    # frames on each side
+      - {learners: svm}
 
   # Imbalanced classes: 11 clips in 16 are neutral. The generator varies formants and brightness.
   mood:
@@ -72,6 +73,3 @@ tasks:
     options:
       dnn: {widths: [64, 64, 32], epochs: 15}
       gbdt: {stages: 40}
-    # systems:                    # several grids; each inherits the keys above
-    #   - {resample: [under, over]}
-    #   - {features: compare, resample: none, class_weight: balanced, learners: [stump, svm]}

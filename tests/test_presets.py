@@ -162,3 +162,9 @@ def test_the_demos_heatmap_points_at_what_the_generator_varied(demo, task, varie
     families = relative.groupby([parts(name).descriptor_family for name in usage.feature]).mean()
     assert families.idxmax() in varied and families.max() > 3, families
     assert families[varied].min() > max(1.3, families[untouched]), families
+
+
+@pytest.mark.slow
+def test_the_demos_speaking_rate_shows_in_the_functionals_of_time(demo):
+    families = pd.read_csv(demo / "conflict/usage.csv").groupby("functional_family").importance.mean()
+    assert set(families.nlargest(2).index) <= {"rises and falls", "modulation", "durations"}, families
