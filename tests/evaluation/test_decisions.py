@@ -40,6 +40,12 @@ def test_a_smoothed_choice_still_sees_overfitting():
     assert 25 <= choose_stops(-np.abs(np.arange(100) - 30.0), smoothed=True)[0] <= 35
 
 
+def test_the_first_stop_is_not_chosen_for_the_good_scores_that_follow_it():
+    curve = np.append(0.85, np.linspace(0.92, 0.86, 99))
+    (chosen,) = choose_stops(curve, smoothed=True)
+    assert curve[chosen] > 0.9
+
+
 @given(seeds, st.integers(1, 30), st.sampled_from([1, 3, 9, 41]))
 def test_smoothing_is_a_triangular_mean(seed, length, width):
     values = np.random.default_rng(seed).random((length, 2))
