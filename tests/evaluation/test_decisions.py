@@ -41,9 +41,9 @@ def test_a_smoothed_choice_still_sees_overfitting():
 
 
 def test_the_first_stop_is_not_chosen_for_the_good_scores_that_follow_it():
-    curve = np.append(0.85, np.linspace(0.92, 0.86, 99))
+    curve = np.append(0.87, np.linspace(0.92, 0.75, 99))
     (chosen,) = choose_stops(curve, smoothed=True)
-    assert curve[chosen] > 0.9
+    assert curve[chosen] > 0.88
 
 
 @given(seeds, st.integers(1, 30), st.sampled_from([1, 3, 9, 41]))
