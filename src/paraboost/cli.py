@@ -103,6 +103,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]  # as in our files
     own, passed_on = list(sys.argv[1:] if argv is None else argv), []
     if own[:1] == ["run"] and "--" in own:
         own, passed_on = own[: own.index("--")], own[own.index("--") + 1 :]

@@ -1,5 +1,7 @@
+import os
+
 import pytest
-from experiments import edit_table, write_config
+from experiments import edit_table, paraboost, write_config
 
 from paraboost.errors import ParaboostError
 from paraboost.experiment.checking import check_experiment
@@ -73,6 +75,7 @@ def test_every_problem_is_listed_at_once(tiny):
         CONFIG.encode("utf-8-sig"),
         CONFIG.encode("utf-16"),
         CONFIG.replace("\n", "\r\n").encode(),
+        CONFIG.replace(" ", "\N{NO-BREAK SPACE}").encode(),
         CONFIG.replace("clips.csv", ".\\clips.csv").encode(),
         f"---\n{CONFIG}    exclude:\n    # - calm\n".encode(),
     ],
@@ -99,6 +102,12 @@ def test_a_config_that_cannot_be_read_says_why(tiny, saved, message):
     (tiny / "saved.yaml").write_bytes(saved)
     with pytest.raises(ParaboostError, match=message):
         checked(tiny / "saved.yaml")
+
+
+def test_labels_are_printed_whatever_the_locale(tiny):
+    edit_table(tiny, lambda row: row.update(emotion=row["emotion"].replace("calm", "müde")))
+    config, ascii_only = write_config(tiny, {"t": {"target": "emotion"}}), os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert "müde" in paraboost("check", config, cwd=tiny, env=ascii_only, encoding="utf-8").stdout
 
 
 def test_labels_that_yaml_would_take_for_other_types_stay_text(tiny):

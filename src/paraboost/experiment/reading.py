@@ -1,6 +1,7 @@
 """Reading a config file, and wording what is wrong with it."""
 
 import difflib
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
@@ -13,6 +14,9 @@ from paraboost.errors import ParaboostError, listing, raise_all
 from paraboost.features.sets import EMBEDDING_PREFIX
 
 _SECTIONS = ("corpora", "tasks")
+# A config pasted from a page or an e-mail has no-break spaces where YAML needs plain ones.
+_NO_BREAK_SPACE = "\N{NO-BREAK SPACE}".encode()
+_LAYOUT_SPACES = re.compile(rb"(?m)(?:^|[-:,])(?: |%s)+" % _NO_BREAK_SPACE)
 
 
 class _TextLoader(yaml.SafeLoader):
@@ -66,7 +70,8 @@ def _section_at(place: list[str]) -> type[Section]:
 
 def _parse(path: Path) -> dict[str, Any]:
     try:
-        content = yaml.load(path.read_bytes(), _TextLoader)
+        text = _LAYOUT_SPACES.sub(lambda run: run[0].replace(_NO_BREAK_SPACE, b" "), path.read_bytes())
+        content = yaml.load(text, _TextLoader)
     except OSError as error:
         raise ParaboostError(
             f"{path}: {error.strerror}; name a config file, or write one with `paraboost init`"
