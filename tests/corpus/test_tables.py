@@ -65,6 +65,24 @@ def test_workbook(tmp_path):
         read_table(tmp_path / "t.xlsx")
 
 
+def test_a_formula_without_its_value_is_not_an_empty_cell(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["file", "label"], ["a.wav", "calm"], ["b.wav", "=B2"]]:
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(ParaboostError, match="cell B3 holds the formula =B2"):
+        read_table(tmp_path / "t.xlsx")
+
+
+def test_a_failed_look_up_is_unknown(tmp_path):
+    (tmp_path / "t.csv").write_text("file,speaker,label\na.wav,#N/A,NA\nb.wav,#1,#REF!\n")
+    assert read_table(tmp_path / "t.csv") == {
+        "file": ["a.wav", "b.wav"],
+        "speaker": [None, "#1"],
+        "label": ["NA", None],
+    }
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

@@ -127,7 +127,7 @@ def _cleaned(text: str | None) -> str | None:
     text = (text or "").strip()
     if len(text) > 1 and text[0] == text[-1] == "'":  # openSMILE quotes names like this in CSV too
         text = text[1:-1].strip()
-    return None if text in ("", UNKNOWN) else unguard(text)
+    return None if text in UNKNOWN else unguard(text)
 
 
 def _seconds(column: pa.ChunkedArray) -> np.ndarray:

@@ -22,7 +22,8 @@ __all__ = ["Table", "find_column", "parse_number", "parse_numbers", "read_table"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 OTHER_WORKBOOK_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", *WORKBOOK_SUFFIXES, *OTHER_WORKBOOK_SUFFIXES)
-UNKNOWN = "?"
+# A failed formula, such as a look-up of the speaker, leaves one of the codes; it is no label and no speaker.
+UNKNOWN = frozenset(("", "?", "#N/A", "#NV", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"))
 # The headers that mean each special column, best first, without case, spaces or punctuation.
 SYNONYMS = {
     "file": ("file", "filename", "path", "filepath", "audiofile", "audiopath", "wavfile", "wav", "audio"),
@@ -34,6 +35,7 @@ SYNONYMS = {
 _DELIMITERS = "\t;,|"
 _OPENING_ROWS = 50  # the header is looked for in these
 _OPENING_COLUMNS = 200
+_NO_VALUE = ("f", "n", None)  # a formula that gave empty text has a type of its own
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\x1a"
 _HIDDEN = re.compile(f"['{_INVISIBLE}]")
 
@@ -41,7 +43,7 @@ Row = tuple[int, Sequence[str]]  # a line number and its cells
 
 
 class Table(dict[str, list[str | None]]):
-    """Columns by header, with stripped cells; None is an empty cell or `?`."""
+    """Columns by header, with stripped cells; None is an unknown value."""
 
     def __init__(self, columns: Mapping[str, list[str | None]], path: Path, lines: list[int]) -> None:
         super().__init__(columns)
@@ -136,7 +138,7 @@ def _columns(path: Path, header: Sequence[str], body: list[Row]) -> dict[str, li
     columns = {}
     for index, name in enumerate(header):
         texts = (cells[index] if index < len(cells) else "" for _, cells in body)
-        column = [text if text and text != UNKNOWN else None for text in texts]
+        column = [None if text in UNKNOWN else text for text in texts]
         if name or any(column):
             columns[name or f"column {index + 1}"] = column
     return columns
@@ -215,6 +217,7 @@ def _workbook_rows(path: Path) -> Iterator[Row]:
             chosen = [sheet for sheet, rows in filled if any(_names_files(cells) for _, cells in rows)]
             chosen = chosen or [sheet for sheet, _ in filled[:1]]
             rows = list(islice(_sheet_rows(chosen[0]), limits.TABLE_ROWS + 2 * _OPENING_ROWS)) if chosen else []
+            uncomputed = _first_uncomputed(chosen[0], openpyxl.load_workbook(stream, read_only=True)) if rows else None
     except OSError as error:
         raise unreadable(path, error) from None
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
@@ -222,7 +225,20 @@ def _workbook_rows(path: Path) -> Iterator[Row]:
     if len(chosen) > 1:
         titles = listing(sheet.title for sheet in chosen)
         raise ParaboostError(f"{path}: several sheets list files ({titles}); keep one, or join them")
+    if uncomputed:
+        raise ParaboostError(
+            f"{path}: cell {uncomputed.coordinate} holds the formula {uncomputed.value}, which was never computed; "
+            "open and save the workbook in a spreadsheet, or save the table as CSV"
+        )
     return iter(rows)
+
+
+def _first_uncomputed(sheet: Any, as_formulas: Any) -> Any:
+    """Scripts write formulas without their values, and such a cell would pass for an empty one."""
+    written = as_formulas[sheet.title]
+    written.reset_dimensions()
+    pairs = chain.from_iterable(map(zip, islice(written.iter_rows(), limits.TABLE_ROWS), sheet.iter_rows()))
+    return next((cell for cell, shown in pairs if (cell.data_type, shown.data_type, shown.value) == _NO_VALUE), None)
 
 
 def _sheet_rows(sheet: Any) -> Iterator[Row]:
