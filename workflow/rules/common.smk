@@ -2,7 +2,10 @@
 
 ENVIRONMENT = "../../envs/paraboost.yaml"
 # Runs paraboost.steps.<rule> on the job's inputs and settings, which it reads from the frozen plan.
-STEP = '"$PARABOOST_PYTHON" -P -m paraboost.steps {wildcards.job} --output {output:q} --threads {threads} --log {log:q}'
+STEP = (
+    'PYTHONPATH="$PARABOOST_PYTHONPATH" "$PARABOOST_PYTHON" -P -m paraboost.steps {wildcards.job}'
+    " --output {output:q} --threads {threads} --log {log:q}"
+)
 
 
 wildcard_constraints:

@@ -29,13 +29,15 @@ def _new_plan(workflow: Any, uses_conda: bool) -> Plan:
 
 def _choose_python(work: Path, uses_conda: bool) -> None:
     os.environ["PARABOOST_PYTHON"] = "python" if uses_conda else sys.executable
+    # Snakemake clears PYTHONPATH when it enters a conda environment, so the jobs set it again from this.
+    os.environ["PARABOOST_PYTHONPATH"] = os.environ.get("PYTHONPATH", "")
     if uses_conda:  # the environment lacks our package, and must not see the libraries installed beside it
         package, link = Path(__file__).parents[1], work / "package" / "paraboost"
         if link.resolve() != package.resolve():
             link.parent.mkdir(exist_ok=True)
             link.unlink(missing_ok=True)
             link.symlink_to(package)
-        os.environ["PYTHONPATH"] = str(link.parent)
+        os.environ["PARABOOST_PYTHONPATH"] = str(link.parent)
 
 
 def plan_for(workflow: Any) -> Plan:
