@@ -92,7 +92,6 @@ def test_compare2018_is_the_papers_grid_and_ours(tmp_path):
     assert {(system.features.name, system.class_weight) for system in (stump, svm)} == {("compare", "balanced")}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("preset", "folds", "classes"), [("emodb", 5, [7, 2, 2]), ("ravdess", 6, [8])])
 def test_the_public_presets_accept_their_corpora(corpora, tmp_path, preset, folds, classes):
     tasks = tasks_of(preset, corpora / preset, tmp_path).values()

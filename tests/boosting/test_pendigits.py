@@ -45,6 +45,6 @@ def test_the_full_search_is_as_accurate(corpora, learner):
     assert excess_error(corpora, learner, search="full") <= 0.5
 
 
-@pytest.mark.parametrize("learner", ["stump", "tree8", pytest.param("prod3", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("learner", ["stump", "tree8", "prod3"])
 def test_exp3p_is_nearly_as_accurate(corpora, learner):
     assert np.mean([excess_error(corpora, learner, search="exp3p", random_state=seed) for seed in range(5)]) <= 0.7
