@@ -237,6 +237,8 @@ def _first_uncomputed(sheet: Any, as_formulas: Any) -> Any:
     """Scripts write formulas without their values, and such a cell would pass for an empty one."""
     written = as_formulas[sheet.title]
     written.reset_dimensions()
+    if not any(cell.data_type == "f" for row in islice(written.iter_rows(), limits.TABLE_ROWS) for cell in row):
+        return None  # most tables; this spares parsing their values again
     pairs = chain.from_iterable(map(zip, islice(written.iter_rows(), limits.TABLE_ROWS), sheet.iter_rows()))
     return next((cell for cell, shown in pairs if (cell.data_type, shown.data_type, shown.value) == _NO_VALUE), None)
 
