@@ -25,7 +25,7 @@ bench: .venv/has-bench
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--extra bench --extra dev --extra slurm pyproject.toml --output-file requirements.lock
+		--extra bench --extra dev --extra praat --extra slurm pyproject.toml --output-file requirements.lock
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -15,8 +15,8 @@ from commands import CORPORA, parts_to_run, read_rows
 from measure import best_seconds, print_row
 from scipy.special import softmax
 
+from paraboost.core.examples import Examples
 from paraboost.evaluation.metrics import uaauc, uar
-from paraboost.examples import Examples
 from paraboost.learners import boosted
 from paraboost.learners.interface import Model, Training
 

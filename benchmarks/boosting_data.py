@@ -3,11 +3,11 @@
 import numpy as np
 from commands import CORPORA, read_rows
 
-from paraboost.corpus.clips import Source
-from paraboost.examples import Examples
+from paraboost.core.examples import Examples
+from paraboost.core.types import HOP_SECONDS, Source
 from paraboost.features.extraction import compute_source
-from paraboost.features.sets import HOP_SECONDS, FeatureSettings
-from paraboost.threads import available_cores, thread_map
+from paraboost.features.sets import FeatureSettings
+from paraboost.kernels.threads import available_cores, thread_map
 
 Labelled = tuple[Examples, np.ndarray]
 

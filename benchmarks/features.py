@@ -17,12 +17,12 @@ import soxr
 from commands import CORPORA, parts_to_run
 from measure import best_seconds, print_row
 
-from paraboost.corpus.clips import Source
+from paraboost.core.types import Source
 from paraboost.features import compare, frames141
 from paraboost.features.extraction import compute_source
 from paraboost.features.naming import compare_names, split_name
 from paraboost.features.sets import FeatureSettings
-from paraboost.threads import thread_map
+from paraboost.kernels.threads import thread_map
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import opensmile_oracle as oracle

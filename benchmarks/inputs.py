@@ -9,12 +9,12 @@ import numpy as np
 import soundfile
 from measure import best_seconds, print_row
 
-from paraboost.config import Corpus
-from paraboost.corpus.audio import read_audio
-from paraboost.corpus.clips import Source
+from paraboost.audio.decoding import read_audio
+from paraboost.core.spreadsheet import write_csv
+from paraboost.core.types import Source
+from paraboost.corpus.formats.tables import read_table
 from paraboost.corpus.reading import read_corpus
-from paraboost.corpus.tables import read_table
-from paraboost.spreadsheet import write_csv
+from paraboost.corpus.settings import Corpus
 
 CLIPS = 1500
 FRAMES_A_CLIP = 1100

@@ -12,13 +12,14 @@ from commands import CORPORA, read_rows
 from measure import best_seconds, print_row
 from threadpoolctl import threadpool_limits
 
-from paraboost.errors import ParaboostError
-from paraboost.examples import Examples
+from paraboost.core.errors import ParaboostError
+from paraboost.core.examples import Examples
+from paraboost.core.types import DEFAULT_RATE
 from paraboost.features import embeddings, mfcc
-from paraboost.features.sets import DEFAULT_RATE, FeatureSettings
+from paraboost.features.sets import FeatureSettings
+from paraboost.kernels.threads import available_cores
 from paraboost.learners.interface import Training
 from paraboost.learners.table import LEARNERS, DnnOptions, load_learner
-from paraboost.threads import available_cores
 
 EMODB = CORPORA / "emodb"
 CORES = available_cores()

@@ -12,7 +12,7 @@ import soundfile
 from commands import CORPORA, configure, parts_to_run, read_rows, run
 from measure import print_row
 
-from paraboost.spreadsheet import write_csv
+from paraboost.core.spreadsheet import write_csv
 
 RATE = 16000
 PAPER = {"search": "exp3p", "class_weight": "none", "choose": "best", "iterations": 10_000, "arms": 10}

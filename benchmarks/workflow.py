@@ -50,10 +50,10 @@ def emodb(folder: Path) -> None:
 def cores(folder: Path) -> None:
     fit = (
         "import numpy as np, time\n"
-        "from paraboost.examples import Examples\n"
+        "from paraboost.core.examples import Examples\n"
         "from paraboost.boosting.settings import BoostingSettings\n"
         "from paraboost.learners import boosted, interface\n"
-        "from paraboost.threads import available_cores\n"
+        "from paraboost.kernels.threads import available_cores\n"
         "x, y = np.random.default_rng(0).normal(size=(900, 6373)), np.arange(900) % 8\n"
         "data = interface.Training(Examples.of(x), y, 8, True, range(16), [np.arange(900)] * 16, available_cores())\n"
         "boosted.fit(data, vars(BoostingSettings()) | {'learner': 'tree'}, [10_000])\n"

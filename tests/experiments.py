@@ -14,7 +14,7 @@ import soundfile
 import yaml
 from threadpoolctl import threadpool_limits
 
-from paraboost.files import remove
+from paraboost.core.files import remove
 from paraboost.planning.jobs import flattened
 from paraboost.planning.launch import start
 from paraboost.steps.call import Call

@@ -4,18 +4,8 @@ from dataclasses import asdict
 
 import numpy as np
 
-from paraboost.corpus.clips import Event
-from paraboost.evaluation.outcome import (
-    FUSION,
-    UNKNOWN,
-    Curve,
-    Predictions,
-    Split,
-    SplitOutcome,
-    SystemOutcome,
-    TaskClip,
-    TaskOutcome,
-)
+from paraboost.core.types import UNKNOWN, Event, Split
+from paraboost.evaluation.outcome import FUSION, Curve, Predictions, SplitOutcome, SystemOutcome, TaskClip, TaskOutcome
 from paraboost.evaluation.usage import summarise_usage
 from paraboost.learners.table import LEARNERS
 

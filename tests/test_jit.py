@@ -9,7 +9,7 @@ import paraboost
 
 def test_a_cached_kernel_follows_an_edit_to_a_kernel_that_it_calls(tmp_path):
     package = shutil.copytree(Path(paraboost.__file__).parent, tmp_path / "paraboost")
-    kernel = "from paraboost.jit import kernel\n{}\n@kernel\ndef {}():\n    return {}\n"
+    kernel = "from paraboost.kernels.jit import kernel\n{}\n@kernel\ndef {}():\n    return {}\n"
     (package / "caller.py").write_text(kernel.format("from paraboost.callee import inner", "outer", "inner()"))
 
     def answer(value):

@@ -2,8 +2,8 @@ import numba
 import numpy as np
 import pytest
 
-from paraboost.jit import inlined
-from paraboost.simd import load, maximum, minimum, splat, sqrt, store, where
+from paraboost.kernels.jit import inlined
+from paraboost.kernels.simd import load, maximum, minimum, splat, sqrt, store, where
 
 LANES = 8
 

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from paraboost.examples import Examples
+from paraboost.core.examples import Examples
 from paraboost.learners.interface import Training
 from paraboost.learners.table import LEARNERS, load_learner
 

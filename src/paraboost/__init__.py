@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from paraboost.errors import ParaboostError
+from paraboost.core.errors import ParaboostError
 
 if TYPE_CHECKING:
     from paraboost.boosting.estimator import AdaBoostMH

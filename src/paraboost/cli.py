@@ -7,27 +7,27 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from paraboost import __version__
-from paraboost.errors import ERROR_PREFIX, ParaboostError, explain
+from paraboost.core.errors import ERROR_PREFIX, ParaboostError, explain
 
 _AUDIO_HELP = "files, folders, or a table with a `file` column"
 _INTERRUPTED = 130
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from paraboost.running import run
+    from paraboost.experiment.running import run
 
     return run(arguments, arguments.snakemake_arguments)
 
 
 def _init(arguments: argparse.Namespace) -> int:
-    from paraboost.corpus.init import initialise
+    from paraboost.corpus.init.command import initialise
 
     print("\n".join(initialise(arguments.corpus, arguments.output)))
     return 0
 
 
 def _check(arguments: argparse.Namespace) -> int:
-    from paraboost.running import check
+    from paraboost.experiment.running import check
 
     print("\n".join(check(arguments)))
     return 0

@@ -4,7 +4,7 @@ import pytest
 from paraboost import AdaBoostMH
 from paraboost.boosting import bandits
 from paraboost.boosting.settings import BoostingSettings
-from paraboost.jit import borrowing_kernel
+from paraboost.kernels.jit import borrowing_kernel
 
 
 @borrowing_kernel

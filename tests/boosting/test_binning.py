@@ -5,7 +5,7 @@ from hypothesis.extra.numpy import arrays
 
 from paraboost.boosting import binning
 from paraboost.boosting.binning import bin_examples
-from paraboost.examples import Examples
+from paraboost.core.examples import Examples
 
 VALUES = st.one_of(st.floats(width=32, allow_infinity=False), st.sampled_from([0.0, 1.0, np.nan]))
 

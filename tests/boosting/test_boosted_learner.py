@@ -9,7 +9,7 @@ from toy_training import blobs, fitted, margins_of, options_of, training_of
 
 from paraboost.boosting.ensemble import Ensemble
 from paraboost.boosting.scoring import logit_scales, staged_margins
-from paraboost.examples import Examples
+from paraboost.core.examples import Examples
 from paraboost.learners import boosted
 
 BASES = ["stump", "product", "tree"]

@@ -9,7 +9,7 @@ from paraboost.boosting.binning import bin_examples
 from paraboost.boosting.problem import Problem, class_quota
 from paraboost.boosting.votes import DAMPING
 from paraboost.boosting.weights import FLOOR, initial_weights
-from paraboost.examples import Examples
+from paraboost.core.examples import Examples
 
 NAIVE = {
     "stump": partial(naive.product, terms=1),

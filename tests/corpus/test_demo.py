@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 import soundfile
 
-from paraboost.corpus.builtin import provide
-from paraboost.corpus.demo import EMOTIONS
-from paraboost.corpus.voices import RATE, Voice, utterance
+from paraboost.corpus.builtin.demo import EMOTIONS
+from paraboost.corpus.builtin.providing import provide
+from paraboost.corpus.builtin.voices import RATE, Voice, utterance
 
 
 @pytest.fixture(scope="module")

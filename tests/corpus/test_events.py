@@ -7,9 +7,9 @@ from praatio import textgrid
 from small_corpora import read, write_text
 
 from paraboost import ParaboostError
-from paraboost.corpus.clips import Event
-from paraboost.corpus.event_files import read_audacity, read_textgrid
+from paraboost.core.types import Event
 from paraboost.corpus.events import safe_stems, settle, write_events
+from paraboost.corpus.formats.event_files import read_audacity, read_textgrid
 
 TABLE = "file,speaker\nwav/a.wav,1\nwav/b.wav,2\n"
 EVENTS = [Event(0.25, 0.5, "laughter"), Event(0.75, 1.0, "filler")]

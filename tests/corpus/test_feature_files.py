@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from small_corpora import the_one, write_text
 
-from paraboost.config import Corpus
-from paraboost.corpus import feature_formats
-from paraboost.corpus.feature_files import file_features
+from paraboost.corpus.formats import feature_formats
+from paraboost.corpus.formats.feature_files import file_features
 from paraboost.corpus.reading import read_corpus
+from paraboost.corpus.settings import Corpus
 
 
 def arff(attributes, rows):

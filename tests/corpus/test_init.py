@@ -6,10 +6,10 @@ import yaml
 from small_corpora import write_noise, write_text
 
 from paraboost import ParaboostError
-from paraboost.config import Config
-from paraboost.corpus.init import initialise
-from paraboost.corpus.name_fields import propose_pattern
+from paraboost.corpus.init.command import initialise
+from paraboost.corpus.init.name_fields import propose_pattern
 from paraboost.corpus.reading import read_corpus
+from paraboost.experiment.config import Config
 
 
 def opened(config_path):

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from paraboost.core.errors import ParaboostError
 from paraboost.corpus.clips import Clip
 from paraboost.corpus.splits import Splitter, hold_out, linked_groups
-from paraboost.errors import ParaboostError
 
 
 def clips_of(speakers, digests=None, **fields):

@@ -2,13 +2,13 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paraboost.corpus.clips import Event
-from paraboost.evaluation.calibration import favour, fit_line, fit_scale
+from paraboost.core.types import Event
 from paraboost.evaluation.metrics import uar
-from paraboost.evaluation.smoothing import find_events, smooth, smooth_clips
-from paraboost.evaluation.tally import Tally, read_stops, read_tallies, softmax, write_tallies
-from paraboost.evaluation.voting import choose_stops
 from paraboost.learners.two_step import final_classes, step_labels, uar_of_pairs
+from paraboost.tasks.calibration import favour, fit_line, fit_scale
+from paraboost.tasks.events.smoothing import find_events, smooth, smooth_clips
+from paraboost.tasks.tally import Tally, read_stops, read_tallies, softmax, write_tallies
+from paraboost.training.curves import choose_stops
 
 seeds = st.integers(0, 999)
 

@@ -4,9 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, recall_score, roc_auc_score
 
-from paraboost.corpus.clips import Event
+from paraboost.core.types import UNKNOWN, Event
 from paraboost.evaluation.metrics import accuracy, ccc, event_f1, matched_labels, pearson, uaauc, uar
-from paraboost.evaluation.outcome import UNKNOWN
 
 
 @pytest.mark.parametrize("seed", range(5))

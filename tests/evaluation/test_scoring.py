@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 from outcomes import make_outcome, settings_of
 
+from paraboost.core.types import Split
 from paraboost.evaluation.groups import levels, without_audio
 from paraboost.evaluation.intervals import paired_test
 from paraboost.evaluation.metrics import event_f1, pearson, uaauc, uar
-from paraboost.evaluation.outcome import Predictions, Split, TaskClip
+from paraboost.evaluation.outcome import Predictions, TaskClip
 from paraboost.evaluation.scoring import TaskScores
 
 

@@ -3,7 +3,7 @@ import os
 import pytest
 from experiments import edit_table, paraboost, write_config
 
-from paraboost.errors import ParaboostError
+from paraboost.core.errors import ParaboostError
 from paraboost.experiment.checking import check_experiment
 from paraboost.experiment.reading import read_config
 

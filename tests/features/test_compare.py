@@ -7,11 +7,11 @@ import naive_compare as naive
 import numpy as np
 import pytest
 
-from paraboost.errors import ParaboostError
+from paraboost.core.errors import ParaboostError
 from paraboost.features import compare, frames141
 from paraboost.features.naming import compare_names, frames141_names, split_name
 from paraboost.features.sets import FeatureSettings
-from paraboost.threads import thread_map
+from paraboost.kernels.threads import thread_map
 
 every_set = pytest.mark.parametrize("name", edge_signals.SETS)
 

@@ -6,10 +6,10 @@ import sys
 import numpy as np
 import pytest
 
-from paraboost.errors import ParaboostError
+from paraboost.core.errors import ParaboostError
 from paraboost.features import embeddings
 from paraboost.features.sets import FeatureSettings
-from paraboost.threads import thread_map
+from paraboost.kernels.threads import thread_map
 
 TINY = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 16}
 TINY |= {"conv_dim": (8,) * 7, "num_conv_pos_embeddings": 4, "num_conv_pos_embedding_groups": 2}

@@ -11,9 +11,9 @@ from small_corpora import write_noise, write_text
 
 import paraboost
 from paraboost import ParaboostError
-from paraboost.config import Corpus
-from paraboost.corpus.feature_files import file_features
+from paraboost.corpus.formats.feature_files import file_features
 from paraboost.corpus.reading import read_corpus
+from paraboost.corpus.settings import Corpus
 from paraboost.corpus.sources import find_sources
 from paraboost.features import extraction, writing
 from paraboost.features.extraction import compute_all, compute_source

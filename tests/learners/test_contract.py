@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from toy_training import blobs, fitted, margins_of, training_of
 
-from paraboost.examples import Examples
+from paraboost.core.examples import Examples
 from paraboost.learners import blocks
 from paraboost.learners.table import load_learner
 

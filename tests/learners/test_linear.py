@@ -5,7 +5,7 @@ from scipy.special import log_softmax
 from sklearn.svm import LinearSVC
 from toy_training import blobs, fitted, margins_of, training_of
 
-from paraboost.examples import Examples
+from paraboost.core.examples import Examples
 from paraboost.learners import design, logistic
 from paraboost.learners.sample import fit_scaling, standardised
 

@@ -66,7 +66,7 @@ def test_the_export_reproduces_the_test_predictions(tiny, task):
 
 
 def test_a_fusion_of_two_feature_sets_exports_whole(tiny, monkeypatch):
-    from paraboost.chain.selecting import Selection
+    from paraboost.training.select import Selection
 
     scores = Selection._scores
     monkeypatch.setattr(Selection, "_scores", lambda self: scores(self) + np.array([[0], [0], [1]]))

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import paraboost
-from paraboost import limits
+from paraboost.core import limits
 from paraboost.model.storage import save
 
 # Written by the first release, and never to be regenerated: every later release must open them and answer alike.

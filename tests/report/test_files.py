@@ -7,12 +7,12 @@ import pytest
 from outcomes import FRAMES, make_outcome, make_usage, settings_of
 from praatio import textgrid
 
+from paraboost.core.spreadsheet import unguard
 from paraboost.evaluation.outcome import Curve
 from paraboost.evaluation.usage import summarise_usage
 from paraboost.features.naming import compare_names
 from paraboost.report.page import write_page
 from paraboost.report.task import write_task
-from paraboost.spreadsheet import unguard
 
 AWKWARD = ["<b>x</b>", "=1+1", "$\\alpha$ $\\nope$", "a;b", "../x", "file", "truth", "_話"]
 FEATURES = [*compare_names()[:40], "F0final_sma_amean", *AWKWARD]

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from outcomes import make_outcome, settings_of
 
-from paraboost.evaluation.resampling import SAMPLERS
 from paraboost.evaluation.scoring import TaskScores
 from paraboost.features.naming import compare_names, frames141_names
 from paraboost.learners.table import LEARNERS
@@ -12,6 +11,7 @@ from paraboost.report import methods, score_tables, verdict
 from paraboost.report.columns import class_columns, rounded_probabilities
 from paraboost.report.families import DELTA_ORDERS, DESCRIPTOR_FAMILIES, FUNCTIONAL_FAMILIES, parts
 from paraboost.report.tables import Score, Table, latex, save_table
+from paraboost.training.samplers import SAMPLERS
 
 
 def test_every_feature_of_ours_has_its_families():

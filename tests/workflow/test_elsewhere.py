@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from experiments import paraboost, result_bytes, run_here, write_config
 
-from paraboost.running import ROOT
+from paraboost.experiment.running import ROOT
 
 pytestmark = pytest.mark.slow
 TASKS = {"emotion": {"target": "emotion", "learners": ["stump", "svm"]}}

@@ -1,7 +1,7 @@
 import pytest
 from experiments import planned, write_config
 
-from paraboost.errors import ParaboostError
+from paraboost.core.errors import ParaboostError
 from paraboost.planning.publishing import WORK, Results
 
 

@@ -14,8 +14,8 @@ from contextlib import ExitStack
 import pytest
 from experiments import edit_table, paraboost, result_bytes, run_here, write_clip, write_config
 
+from paraboost.experiment.running import ROOT
 from paraboost.planning.launch import start
-from paraboost.running import ROOT
 
 TASKS = {"emotion": {"target": "emotion", "learners": ["stump", "svm"]}}
 ONE_SYSTEM = {"emotion": {"target": "emotion", "learners": "svm"}}

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from experiments import edit_table, planned, read_rows, write_clip, write_config, write_table
 
-from paraboost import fingerprint
+from paraboost.core import fingerprint
 
 TASK = {"target": "emotion", "learners": ["stump", "svm"]}
 SELECTION = {"select_system", "export_model", "feature_usage", "report_task", "report"}
@@ -117,7 +117,7 @@ def edit_module(tmp_path, monkeypatch):
         ("features/compare.py", {"extract_features"} | TRAINING, {"stump", "svm"}),
         ("learners/svm.py", TRAINING, {"svm"}),
         ("learners/boosted.py", TRAINING, {"stump"}),
-        ("evaluation/voting.py", TRAINING - {"train"}, set()),
+        ("training/curves.py", TRAINING - {"train"}, set()),
         ("report/page.py", {"report", "report_task"}, set()),
         ("learners/dnn.py", set(), set()),
     ],

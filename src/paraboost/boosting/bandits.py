@@ -7,7 +7,7 @@ import numpy as np
 
 from paraboost.boosting.settings import BoostingSettings
 from paraboost.boosting.vectors import at
-from paraboost.jit import inlined
+from paraboost.kernels.jit import inlined
 
 FULL, UNIFORM, EXP3P, ADAPTIVE = range(4)
 _KINDS = {"full": FULL, "uniform": UNIFORM, "exp3p": EXP3P, "adaptive": ADAPTIVE}

@@ -6,10 +6,10 @@ import numpy as np
 
 from paraboost.boosting.columns import blocks, feature_starts, reach, transposed
 from paraboost.boosting.vectors import store_bytes
-from paraboost.examples import Examples
-from paraboost.jit import borrowing_kernel
-from paraboost.simd import load, splat, where
-from paraboost.threads import thread_map
+from paraboost.core.examples import Examples
+from paraboost.kernels.jit import borrowing_kernel
+from paraboost.kernels.simd import load, splat, where
+from paraboost.kernels.threads import thread_map
 
 SAMPLE_ROWS = 100_000  # thresholds come from at most this many examples
 _SORTED_VALUES = 2**22  # sorted at a time

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from paraboost.examples import Examples
+from paraboost.core.examples import Examples
 
 _BLOCK_ROWS = 256  # a transposition of this many rows stays in the cache
 

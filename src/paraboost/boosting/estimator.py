@@ -16,14 +16,14 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, colu
 from tqdm import tqdm
 from xxhash import xxh3_64_intdigest
 
-from paraboost import limits
 from paraboost.boosting.binning import bin_examples
 from paraboost.boosting.problem import Problem
 from paraboost.boosting.scoring import logit_scales, staged_margins, to_logits
 from paraboost.boosting.settings import Base, BoostingSettings, Cuts, Search, Votes
 from paraboost.boosting.training import train
-from paraboost.errors import ParaboostError
-from paraboost.examples import Examples
+from paraboost.core import limits
+from paraboost.core.errors import ParaboostError
+from paraboost.core.examples import Examples
 
 _INPUT = {"dtype": np.float32, "order": "C", "ensure_all_finite": "allow-nan"}
 

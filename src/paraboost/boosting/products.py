@@ -9,8 +9,8 @@ from paraboost.boosting.bandits import Bandit
 from paraboost.boosting.rounds import Round
 from paraboost.boosting.stumps import NO_CUT, TIE, Searcher, best_stump, goes_high, set_votes
 from paraboost.boosting.vectors import at, width
-from paraboost.jit import inlined, pasted
-from paraboost.simd import load, store
+from paraboost.kernels.jit import inlined, pasted
+from paraboost.kernels.simd import load, store
 
 
 @pasted

@@ -9,9 +9,9 @@ import numpy as np
 from paraboost.boosting.columns import feature_starts, reach, transposed
 from paraboost.boosting.ensemble import Ensemble
 from paraboost.boosting.vectors import Lanes, aligned_zeros, at, lanes_for, padded, width
-from paraboost.examples import Examples
-from paraboost.jit import borrowing_kernel, inlined
-from paraboost.simd import load, splat, store, where
+from paraboost.core.examples import Examples
+from paraboost.kernels.jit import borrowing_kernel, inlined
+from paraboost.kernels.simd import load, splat, store, where
 
 _RUN = 32  # examples that pass through a stump together
 _TILE = 8 * _RUN  # examples whose values stay in the cache for a batch of rounds

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from annotated_types import Interval
 
-from paraboost import limits
+from paraboost.core import limits
 
 Base = Literal["stump", "product", "tree"]
 Search = Literal["adaptive", "exp3p", "uniform", "full"]

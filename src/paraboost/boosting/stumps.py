@@ -7,8 +7,8 @@ import numpy as np
 from paraboost.boosting.bandits import Bandit, draw, random_share, reward
 from paraboost.boosting.binning import Binned
 from paraboost.boosting.vectors import CACHE_LINE, Lanes, aligned_zeros, at, lane_sum, prefetch, width
-from paraboost.jit import callee, inlined
-from paraboost.simd import load, splat, store
+from paraboost.kernels.jit import callee, inlined
+from paraboost.kernels.simd import load, splat, store
 
 NO_CUT = 255  # no code is higher, so every example goes low
 TIE = 1 + 1e-5  # edges closer than this differ only by float32 rounding

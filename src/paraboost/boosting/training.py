@@ -16,7 +16,7 @@ from paraboost.boosting.stumps import NO_CUT, STUMP, Searcher, new_searcher
 from paraboost.boosting.trees import fit_tree
 from paraboost.boosting.votes import cast_real_votes, discrete_alpha
 from paraboost.boosting.weights import initial_weights, reweigh, tally
-from paraboost.jit import borrowing_kernel
+from paraboost.kernels.jit import borrowing_kernel
 
 _WORK_A_CALL = 200_000_000  # histogram additions between reports of progress, and chances to interrupt
 _SHORTEST_BAG = 100  # rounds; on easy data, setting up bags would otherwise take longer than fitting them

@@ -9,7 +9,7 @@ from paraboost.boosting.bandits import Bandit
 from paraboost.boosting.rounds import Round
 from paraboost.boosting.stumps import TIE, Searcher, best_stump, goes_high, set_votes
 from paraboost.boosting.vectors import at
-from paraboost.jit import inlined, pasted
+from paraboost.kernels.jit import inlined, pasted
 
 
 @pasted

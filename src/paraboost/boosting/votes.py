@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from paraboost.boosting.rounds import Round
-from paraboost.jit import inlined
+from paraboost.kernels.jit import inlined
 
 SMOOTHING = 0.01  # over the number of examples: keeps a perfect classifier's coefficient finite
 DAMPING = 0.01  # of a class's weight, added to each leaf's: a light leaf's vote is drawn toward zero

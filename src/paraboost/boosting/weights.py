@@ -7,8 +7,8 @@ import numpy as np
 
 from paraboost.boosting.rounds import Round
 from paraboost.boosting.vectors import Lanes, aligned_zeros, at, lanes_for, padded, width
-from paraboost.jit import inlined
-from paraboost.simd import load, maximum, store, where
+from paraboost.kernels.jit import inlined
+from paraboost.kernels.simd import load, maximum, store, where
 
 Weighting = Literal["uniform", "balanced"] | None
 

@@ -4,12 +4,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from pathlib import Path
 
-from paraboost.corpus.clips import Clip, Event, Findings
-from paraboost.corpus.event_files import label_files, read_event_table, read_label_file, read_mlf
+from paraboost.core.errors import ParaboostError
+from paraboost.core.types import Event
+from paraboost.corpus.clips import Clip, Findings
 from paraboost.corpus.events import settle
+from paraboost.corpus.formats.event_files import label_files, read_event_table, read_label_file, read_mlf
+from paraboost.corpus.formats.tables import merge_spellings, text_key
 from paraboost.corpus.locating import match_names
-from paraboost.corpus.tables import merge_spellings, text_key
-from paraboost.errors import ParaboostError
 
 BACKGROUND_LABELS = frozenset({"", "garbage", "background"})
 ClipEvents = list[list[Event] | None]  # None where a clip's events are unknown

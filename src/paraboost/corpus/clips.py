@@ -3,37 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
-from paraboost.errors import listing
-
-
-class Source(NamedTuple):
-    """A recording, or a segment of one, in seconds."""
-
-    path: Path
-    start: float | None = None
-    end: float | None = None
-
-    def __str__(self) -> str:
-        if self.start is None and self.end is None:
-            return str(self.path)
-        return f"{self.path} ({self.start or 0:g} s to {'its end' if self.end is None else f'{self.end:g} s'})"
+from paraboost.core.errors import listing
+from paraboost.core.types import Event, Source
 
 
 class NamedSource(NamedTuple):
     name: str  # as the user spelt it
     source: Source
     speaker: str | None = None
-
-
-class Event(NamedTuple):
-    """Seconds are counted from the clip's own start."""
-
-    start: float
-    end: float
-    label: str
 
 
 @dataclass(frozen=True)

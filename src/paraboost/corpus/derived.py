@@ -6,8 +6,8 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from paraboost.files import PARTIAL_PREFIX, read_json, write_json
-from paraboost.fingerprint import digest
+from paraboost.core.files import PARTIAL_PREFIX, read_json, write_json
+from paraboost.core.fingerprint import digest
 
 STAMP = "stamp.json"
 

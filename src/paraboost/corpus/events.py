@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 
-from paraboost.corpus.clips import Event
+from paraboost.core.files import whole
+from paraboost.core.types import Event
+from paraboost.corpus.formats.tables import text_key
 from paraboost.corpus.locating import AUDIO_SUFFIXES
-from paraboost.corpus.tables import text_key
-from paraboost.files import whole
 
 TIER = "events"
 _LONGEST_STEM_BYTES = 200

@@ -5,11 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from paraboost.corpus.clips import Source
-from paraboost.errors import ParaboostError
-from paraboost.files import read_json, write_json
-from paraboost.fingerprint import code_digest
-from paraboost.threads import thread_map
+from paraboost.core.errors import ParaboostError
+from paraboost.core.files import read_json, write_json
+from paraboost.core.fingerprint import code_digest
+from paraboost.core.types import Source
+from paraboost.kernels.threads import thread_map
 
 _CLOCK_TICK_NS = 20_000_000
 
@@ -35,7 +35,7 @@ def file_state(path: Path) -> str | None:
 
 def measure_all(sources: list[Source], memory: Path | None, threads: int) -> list[Measurement | ParaboostError]:
     """`memory` is a JSON file. Runs that share it each replace it whole, so the worst outcome is decoding again."""
-    code = code_digest("paraboost.corpus.audio")
+    code = code_digest("paraboost.audio.decoding")
     states = {path: file_state(path) for path in {source.path for source in sources}}
     keys = [(state := states[source.path]) and f"{state}|{source.start}|{source.end}" for source in sources]
     known = _recall(memory, code)
@@ -57,7 +57,7 @@ def _recall(memory: Path | None, code: str) -> dict[str, Measurement]:
 
 
 def _measure(source: Source) -> Measurement | ParaboostError:
-    from paraboost.corpus.audio import measure_audio
+    from paraboost.audio.decoding import measure_audio
 
     try:
         return Measurement(*measure_audio(source))

@@ -7,10 +7,10 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from paraboost.corpus.clips import Clip, Findings
-from paraboost.corpus.tables import Table, find_column, merge_spellings, text_key
+from paraboost.corpus.formats.tables import Table, find_column, merge_spellings, text_key
 
 if TYPE_CHECKING:
-    from paraboost.config import Corpus
+    from paraboost.corpus.settings import Corpus
 
 PARTITIONS = {
     **dict.fromkeys(["train", "training"], "train"),

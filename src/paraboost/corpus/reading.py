@@ -6,21 +6,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from paraboost import limits
+from paraboost.core import limits
+from paraboost.core.errors import ParaboostError, listing
+from paraboost.core.fingerprint import digest
+from paraboost.core.types import HOP_SECONDS, Source
 from paraboost.corpus.clip_events import ClipEvents, read_events, without_background
-from paraboost.corpus.clips import CheckedCorpus, Clip, Findings, Source
-from paraboost.corpus.feature_files import FeatureFiles, Rows, open_feature_files
+from paraboost.corpus.clips import CheckedCorpus, Clip, Findings
+from paraboost.corpus.formats.feature_files import FeatureFiles, Rows, open_feature_files
+from paraboost.corpus.formats.tables import Table, find_column, merge_spellings, read_table
 from paraboost.corpus.locating import Locator
 from paraboost.corpus.measuring import measure_all
 from paraboost.corpus.partitions import check_leaks, read_partitions, read_speakers
 from paraboost.corpus.sources import read_spans
-from paraboost.corpus.tables import Table, find_column, merge_spellings, read_table
-from paraboost.errors import ParaboostError, listing
-from paraboost.features.sets import HOP_SECONDS
-from paraboost.fingerprint import digest
 
 if TYPE_CHECKING:
-    from paraboost.config import Corpus
+    from paraboost.corpus.settings import Corpus
 
 Clips = dict[int, Clip]  # by row of the table; a row with a problem is left out
 

@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from paraboost.corpus.clips import NamedSource, Source
+from paraboost.core.errors import ParaboostError, listing, raise_all
+from paraboost.core.types import Source
+from paraboost.corpus.clips import NamedSource
+from paraboost.corpus.formats.numbers import parse_times
+from paraboost.corpus.formats.tables import TABLE_SUFFIXES, Table, find_column, merge_spellings, read_table
 from paraboost.corpus.locating import Locator, files_under
-from paraboost.corpus.numbers import parse_times
-from paraboost.corpus.tables import TABLE_SUFFIXES, Table, find_column, merge_spellings, read_table
-from paraboost.errors import ParaboostError, listing, raise_all
 
 Item = str | os.PathLike[str]
 Span = tuple[float | None, float | None]

@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
-from paraboost import limits
+from paraboost.core import limits
+from paraboost.core.errors import ParaboostError, listing
+from paraboost.core.fingerprint import digest
+from paraboost.core.types import Split
 from paraboost.corpus.clips import Clip
-from paraboost.errors import ParaboostError, listing
-from paraboost.evaluation.outcome import Split
-from paraboost.fingerprint import digest
 
 HELD_OUT_SHARE = 0.2
 FEWEST_HELD_OUT = 2

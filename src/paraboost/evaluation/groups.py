@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from paraboost.corpus.numbers import parse_numbers
-from paraboost.evaluation.outcome import UNKNOWN, TaskOutcome
+from paraboost.core.types import UNKNOWN
+from paraboost.corpus.formats.numbers import parse_numbers
+from paraboost.evaluation.outcome import TaskOutcome
 from paraboost.evaluation.scoring import TaskScores, Units
 
 MOST_LEVELS = 8  # a column of numbers with more values than this is cut into ranges

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from paraboost.corpus.clips import Event
-from paraboost.evaluation.outcome import UNKNOWN
+from paraboost.core.types import UNKNOWN, Event
 
 EVENT_OVERLAP = 0.5  # of the two events' union
 

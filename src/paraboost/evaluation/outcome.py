@@ -5,12 +5,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from paraboost.corpus.clips import Event
+from paraboost.core.types import Event, Split
 
 Kind = Literal["classes", "two_steps", "numeric", "frames"]
 SELECTED = "selected"
 FUSION = "fusion"
-UNKNOWN = -1
 
 
 @dataclass(frozen=True)
@@ -67,16 +66,6 @@ class TaskClip:
     value: float | None = None  # numeric: the target
     events: list[Event] | None = None  # frames: the true events; None if unknown
     groups: dict[str, str | None] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Split:
-    """Indices into the task's clips."""
-
-    name: str
-    train: list[int]
-    dev: list[int]
-    test: list[int]
 
 
 @dataclass(frozen=True)

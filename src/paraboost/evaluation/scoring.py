@@ -5,10 +5,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from paraboost.core.types import UNKNOWN
 from paraboost.evaluation.intervals import Bootstrap, Estimate, Resampled, holm, paired_test
 from paraboost.evaluation.metrics import event_counts
-from paraboost.evaluation.outcome import SELECTED, UNKNOWN, Predictions, TaskOutcome
-from paraboost.threads import thread_map
+from paraboost.evaluation.outcome import SELECTED, Predictions, TaskOutcome
+from paraboost.kernels.threads import thread_map
 
 Partition = Literal["dev", "test"]
 PARTITIONS: tuple[Partition, ...] = ("dev", "test")

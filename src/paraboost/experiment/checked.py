@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from paraboost.chain.system import System
-from paraboost.chain.task import TaskData
 from paraboost.evaluation.outcome import TaskClip
+from paraboost.training.system import System
+from paraboost.training.task import TaskData
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,18 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from paraboost.config import EVENTS, Config, Corpus
-from paraboost.corpus.builtin import Provided, provide
+from paraboost.core.errors import ParaboostError, listing, raise_all
+from paraboost.corpus.builtin.providing import Provided, provide
 from paraboost.corpus.clips import CheckedCorpus
 from paraboost.corpus.reading import read_corpus
-from paraboost.errors import ParaboostError, listing, raise_all
+from paraboost.corpus.settings import Corpus
 from paraboost.experiment.checked import CheckedTask
+from paraboost.experiment.config import EVENTS, Config
 from paraboost.experiment.grids import Source, grids_of, systems_of
 from paraboost.experiment.reading import suggestion
 from paraboost.experiment.tasks import check_task, collecting
 from paraboost.features.sets import FILES, feature_set
-from paraboost.threads import available_cores
+from paraboost.kernels.threads import available_cores
 
 _TASK_NAME = re.compile(r"[^\W_][\w +-]{0,63}")  # it names a folder, beside files that all have a dot
 

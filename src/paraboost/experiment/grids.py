@@ -10,14 +10,14 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from paraboost import limits
-from paraboost.chain.system import System
-from paraboost.config import CLIP_LEARNERS, DEFAULT_MODELS, EVENT_LEARNERS, EVENTS, Grid, Task
-from paraboost.errors import ParaboostError, raise_all
-from paraboost.evaluation.resampling import SAMPLERS
+from paraboost.core import limits
+from paraboost.core.errors import ParaboostError, raise_all
+from paraboost.experiment.config import CLIP_LEARNERS, DEFAULT_MODELS, EVENT_LEARNERS, EVENTS, Grid, Task
 from paraboost.experiment.reading import suggestion, worded
 from paraboost.features.sets import EMBEDDING_PREFIX, FEATURE_SETS, FILES, FeatureSettings, feature_set
 from paraboost.learners.table import LEARNERS
+from paraboost.training.samplers import SAMPLERS
+from paraboost.training.system import System
 
 _AXES = ("features", "context", "normalise", "resample", "class_weight", "top_k", "learners")
 _OPTIONS = {name: entry.options for name, entry in (LEARNERS | FEATURE_SETS).items() if fields(entry.options)}

@@ -9,8 +9,9 @@ from typing import Any, ClassVar
 import yaml
 from pydantic import ValidationError
 
-from paraboost.config import Config, Corpus, Grid, Section, Task
-from paraboost.errors import ParaboostError, listing, raise_all
+from paraboost.core.errors import ParaboostError, listing, raise_all
+from paraboost.corpus.settings import Corpus
+from paraboost.experiment.config import Config, Grid, Section, Task
 from paraboost.features.sets import EMBEDDING_PREFIX
 
 _SECTIONS = ("corpora", "tasks")

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from paraboost.errors import listing
-from paraboost.evaluation.outcome import SELECTED, UNKNOWN, TaskClip
+from paraboost.core.errors import listing
+from paraboost.core.files import read_json
+from paraboost.core.types import UNKNOWN
+from paraboost.evaluation.outcome import SELECTED, TaskClip
 from paraboost.experiment.checked import CheckedTask
-from paraboost.files import read_json
 
 
 def _size(clips: Sequence[TaskClip]) -> str:

@@ -5,15 +5,15 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from paraboost import limits
-from paraboost.chain.task import Target
-from paraboost.config import EVENTS, Task
+from paraboost.core import limits
+from paraboost.core.errors import ParaboostError, listing, raise_all
+from paraboost.core.types import UNKNOWN
 from paraboost.corpus.clips import CheckedCorpus
-from paraboost.corpus.numbers import parse_numbers
-from paraboost.corpus.tables import find_column, text_key
-from paraboost.errors import ParaboostError, listing, raise_all
-from paraboost.evaluation.outcome import UNKNOWN
+from paraboost.corpus.formats.numbers import parse_numbers
+from paraboost.corpus.formats.tables import find_column, text_key
+from paraboost.experiment.config import EVENTS, Task
 from paraboost.experiment.reading import suggestion
+from paraboost.training.task import Target
 
 BACKGROUND = "background"
 SIGNS = ["low", "high"]  # at or below the threshold; above it

@@ -4,17 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from paraboost.chain.system import System
-from paraboost.chain.task import Target, TaskData
-from paraboost.config import Config, Corpus, Task
+from paraboost.core.errors import ParaboostError, listing
+from paraboost.core.types import Split
 from paraboost.corpus.clips import CheckedCorpus, Clip
+from paraboost.corpus.settings import Corpus
 from paraboost.corpus.splits import Splitter
-from paraboost.errors import ParaboostError, listing
-from paraboost.evaluation.outcome import Split, TaskClip
+from paraboost.evaluation.outcome import TaskClip
 from paraboost.experiment.checked import CheckedTask, Description
+from paraboost.experiment.config import Config, Task
 from paraboost.experiment.targets import column, read_target, unmatched_exclusions
 from paraboost.features.normalising import refuse_too_few
 from paraboost.features.store import store_key
+from paraboost.training.system import System
+from paraboost.training.task import Target, TaskData
 
 
 @contextmanager

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from paraboost.errors import ParaboostError
+from paraboost.core.errors import ParaboostError
+from paraboost.core.fingerprint import digest
 from paraboost.features.sets import EMBEDDING_PREFIX, FeatureSettings
-from paraboost.fingerprint import digest
 
 if TYPE_CHECKING:
     from paraboost.features.speech_models import SpeechModel

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from paraboost.corpus.audio import prepare_samples, read_audio
-from paraboost.corpus.clips import NamedSource, Source
+from paraboost.audio.decoding import prepare_samples, read_audio
+from paraboost.core.errors import ParaboostError, raise_all
+from paraboost.core.types import HOP_SECONDS, Source
+from paraboost.corpus.clips import NamedSource
 from paraboost.corpus.sources import find_sources
-from paraboost.errors import ParaboostError, raise_all
-from paraboost.features.sets import HOP_SECONDS, FeatureSettings, feature_set
-from paraboost.threads import available_cores
+from paraboost.features.sets import FeatureSettings, feature_set
+from paraboost.kernels.threads import available_cores
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,8 +10,9 @@ from librosa import mel_frequencies  # librosa.filters would take four times as 
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import dct, rfft
 
+from paraboost.core.types import HOP_SECONDS
 from paraboost.features.naming import suffixed
-from paraboost.features.sets import HOP_SECONDS, FeatureSettings
+from paraboost.features.sets import FeatureSettings
 
 WINDOW_SECONDS = 0.02
 FILTERS = 24

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from paraboost.errors import ParaboostError, listing
+from paraboost.core.errors import ParaboostError, listing
 
 FEWEST_CLIPS = 5  # below this, a speaker's mean is mostly the clip itself
 

@@ -7,11 +7,9 @@ from typing import Annotated, Any, Protocol, cast
 import numpy as np
 from annotated_types import Interval
 
-from paraboost.errors import ParaboostError
+from paraboost.core.errors import ParaboostError
+from paraboost.core.types import DEFAULT_RATE
 
-DEFAULT_RATE = 16000
-LOWEST_RATE, HIGHEST_RATE = 8000, 96000
-HOP_SECONDS = 0.01
 FILES = "files"  # features made elsewhere: read, never computed
 EMBEDDING_PREFIX = "hf:"
 

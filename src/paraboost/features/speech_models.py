@@ -7,7 +7,7 @@ import numpy as np
 import torch
 import transformers
 
-from paraboost.errors import ParaboostError, listing
+from paraboost.core.errors import ParaboostError, listing
 from paraboost.features.sets import EMBEDDING_PREFIX
 
 WHISPER = "whisper"

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from paraboost.core.errors import ParaboostError
+from paraboost.core.files import read_json, whole, write_json
+from paraboost.core.fingerprint import digest
 from paraboost.corpus.clips import Clip
-from paraboost.errors import ParaboostError
-from paraboost.files import read_json, whole, write_json
-from paraboost.fingerprint import digest
 
 
 def store_key(clip: Clip, from_files: bool) -> str:

@@ -9,14 +9,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from paraboost.core.errors import ParaboostError, raise_all
+from paraboost.core.files import whole
+from paraboost.core.spreadsheet import guard
 from paraboost.corpus.clips import NamedSource
 from paraboost.corpus.sources import Item, as_items, find_sources, refuse_to_overwrite
-from paraboost.errors import ParaboostError, raise_all
 from paraboost.features.extraction import compute_all, has_segments, row_starts
 from paraboost.features.sets import FeatureSettings, feature_set
-from paraboost.files import whole
-from paraboost.spreadsheet import guard
-from paraboost.threads import available_cores
+from paraboost.kernels.threads import available_cores
 
 _PIECE_VALUES = 1 << 20
 _ROW_GROUP_VALUES = 1 << 24  # Parquet describes every column again in each group, so groups must be large

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from paraboost.threads import thread_map
+from paraboost.kernels.threads import thread_map
 
 BLOCK_VALUES = 2**19  # two megabytes of float32: several passes over a block stay in the cache
 FEWEST_ROWS = 128  # below this, matrix products slow down

@@ -12,9 +12,9 @@ from paraboost.boosting.problem import Problem, outputs_for
 from paraboost.boosting.scoring import logit_scales, staged_margins, to_logits
 from paraboost.boosting.settings import BoostingSettings
 from paraboost.boosting.training import train
-from paraboost.examples import Examples
+from paraboost.core.examples import Examples
+from paraboost.kernels.threads import thread_map
 from paraboost.learners.interface import Model, Options, Training
-from paraboost.threads import thread_map
 
 STOP_EVERY = 100
 

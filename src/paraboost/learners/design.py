@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from paraboost.kernels.threads import thread_map
 from paraboost.learners.blocks import cut, row_blocks, sum_over
-from paraboost.threads import thread_map
 
 HELD_VALUES = 2**26  # a smaller matrix is made once; a larger one anew, block by block, at each pass
 GRAM_ROWS = 4096  # beyond this, the Gram matrix costs more than it saves

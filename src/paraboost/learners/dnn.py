@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from paraboost.examples import Examples
+from paraboost.core.examples import Examples
 from paraboost.learners.arrays import check_scaling_and_stops, checked, stop_indices, stops_up_to
 from paraboost.learners.blocks import margins_by_stop
 from paraboost.learners.interface import Model, Options, Training

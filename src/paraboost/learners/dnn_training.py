@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paraboost.errors import ParaboostError
-from paraboost.jit import fast_kernel
+from paraboost.core.errors import ParaboostError
+from paraboost.kernels.jit import fast_kernel
 from paraboost.learners.blocks import cut, sum_over
 from paraboost.learners.dnn import layers_of, parameter_count
 from paraboost.learners.interface import Model, Options

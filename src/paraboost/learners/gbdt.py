@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paraboost.examples import Examples
-from paraboost.jit import kernel
+from paraboost.core.examples import Examples
+from paraboost.kernels.jit import kernel
+from paraboost.kernels.threads import thread_map
 from paraboost.learners.arrays import checked, stops_up_to
 from paraboost.learners.blocks import cut
 from paraboost.learners.interface import Model, Options, Training
 from paraboost.learners.sample import samples
-from paraboost.threads import thread_map
 
 BLOCK_ROWS = 4096
 

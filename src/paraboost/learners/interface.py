@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from paraboost.examples import Examples
+from paraboost.core.examples import Examples
 
 # A fitted model is plain numeric arrays, so that storing and opening it runs no code.
 Model = dict[str, np.ndarray]

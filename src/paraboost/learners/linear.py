@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from paraboost.examples import Examples
+from paraboost.core.examples import Examples
 from paraboost.learners.arrays import check_scaling_and_stops, checked, stop_indices
 from paraboost.learners.blocks import margins_by_stop, row_blocks, sum_over
 from paraboost.learners.design import Design, Spectrum

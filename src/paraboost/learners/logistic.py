@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from paraboost.examples import Examples
+from paraboost.core.examples import Examples
 from paraboost.learners import linear
 from paraboost.learners.blocks import row_blocks, sum_over
 from paraboost.learners.design import Design, Spectrum, principal_axes, spectrum_of

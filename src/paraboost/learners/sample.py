@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paraboost.examples import Examples
+from paraboost.core.examples import Examples
 from paraboost.learners.blocks import row_blocks, sum_over
 from paraboost.learners.interface import Model, Training
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from paraboost.jit import fast_kernel
+from paraboost.kernels.jit import fast_kernel
+from paraboost.kernels.threads import thread_map
 from paraboost.learners.sample import Sample
-from paraboost.threads import thread_map
 
 TOLERANCE = 1e-4  # on every example's margin
 MOST_SWEEPS = 2000

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, cast
 
 from annotated_types import Ge, Interval, Len
 
-from paraboost import limits
 from paraboost.boosting.settings import BoostingSettings
+from paraboost.core import limits
 from paraboost.learners.interface import Learner
 
 Count = Annotated[int, Ge(1)]

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from paraboost.evaluation.outcome import UNKNOWN, Kind
+from paraboost.core.types import UNKNOWN
+from paraboost.evaluation.outcome import Kind
 
 
 def step_sizes(kind: Kind, classes: int) -> list[int]:

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from paraboost.chain.deciding import Decision, Output, decide, fuse
-from paraboost.chain.fitting import FittedStep, tallies
-from paraboost.chain.inputs import inputs_of, normalised
-from paraboost.chain.system import System
-from paraboost.chain.task import frame_count
+from paraboost.core.errors import ParaboostError
 from paraboost.corpus.sources import Item
-from paraboost.errors import ParaboostError
 from paraboost.evaluation.outcome import Kind
+from paraboost.kernels.threads import available_cores
 from paraboost.model.recordings import Reader, Recording, key
 from paraboost.model.table import PredictionTable
-from paraboost.threads import available_cores
+from paraboost.training.deciding import Decision, Output, decide, fuse
+from paraboost.training.fit import FittedStep, tallies
+from paraboost.training.inputs import inputs_of, normalised
+from paraboost.training.system import System
+from paraboost.training.task import frame_count
 
 if TYPE_CHECKING:
     import pandas as pd

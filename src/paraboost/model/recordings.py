@@ -9,14 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from paraboost.corpus.audio import measure_audio
-from paraboost.corpus.clips import NamedSource, Source
+from paraboost.audio.decoding import measure_audio
+from paraboost.core.errors import ParaboostError, listing, raise_all
+from paraboost.core.types import Source
+from paraboost.corpus.clips import NamedSource
 from paraboost.corpus.sources import as_items, find_sources
-from paraboost.errors import ParaboostError, listing, raise_all
 from paraboost.features.extraction import compute_all, has_segments
 from paraboost.features.normalising import FEWEST_CLIPS, refuse_too_few
 from paraboost.features.sets import FILES, FeatureSettings
-from paraboost.threads import available_cores
+from paraboost.kernels.threads import available_cores
 
 _BATCH_BYTES = 1 << 27
 
@@ -66,9 +67,9 @@ class Reader:
                 yield Recording(name, source.start, speaker, seconds, dict(zip(sets, matrices, strict=True)))
 
     def _from_files(self, items: Any, speakers: str | Sequence[str] | None) -> Iterator[Recording]:
-        from paraboost.config import Corpus
-        from paraboost.corpus.feature_files import SUFFIXES, file_features
+        from paraboost.corpus.formats.feature_files import SUFFIXES, file_features
         from paraboost.corpus.reading import read_corpus
+        from paraboost.corpus.settings import Corpus
 
         paths, (features, learnt) = [Path(item).absolute() for item in as_items(items)], self.wanted[0]
         if any(other.name != FILES for other, _ in self.wanted):

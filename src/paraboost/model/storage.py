@@ -11,15 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from paraboost import __version__, limits
-from paraboost.chain.deciding import Decision
-from paraboost.chain.fitting import FittedStep
-from paraboost.chain.system import System
-from paraboost.errors import ParaboostError
+from paraboost import __version__
+from paraboost.core import limits
+from paraboost.core.errors import ParaboostError
+from paraboost.core.files import whole
 from paraboost.features.sets import FeatureSettings
-from paraboost.files import whole
 from paraboost.model.predictor import Member, Predictor
 from paraboost.model.validation import validate
+from paraboost.training.deciding import Decision
+from paraboost.training.fit import FittedStep
+from paraboost.training.system import System
 
 FORMAT_VERSION = 1
 _DESCRIPTION = "model.json"

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from paraboost.chain.deciding import Output
+from paraboost.core.types import HOP_SECONDS
 from paraboost.evaluation.outcome import Kind
-from paraboost.evaluation.smoothing import by_clip, find_events
-from paraboost.features.sets import HOP_SECONDS
 from paraboost.model.recordings import Recording
 from paraboost.report.columns import DECIMALS, class_columns, rounded_probabilities
+from paraboost.tasks.events.smoothing import by_clip, find_events
+from paraboost.training.deciding import Output
 
 Row = list[Any]
 

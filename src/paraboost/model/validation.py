@@ -5,13 +5,14 @@ from typing import get_args
 
 import numpy as np
 
-from paraboost import limits
+from paraboost.core import limits
+from paraboost.core.types import HIGHEST_RATE, LOWEST_RATE
 from paraboost.evaluation.outcome import Kind
-from paraboost.evaluation.smoothing import WIDTHS
-from paraboost.features.sets import EMBEDDING_PREFIX, FEATURE_SETS, FILES, HIGHEST_RATE, LOWEST_RATE, feature_set
+from paraboost.features.sets import EMBEDDING_PREFIX, FEATURE_SETS, FILES, feature_set
 from paraboost.learners.table import load_learner
 from paraboost.learners.two_step import step_sizes
 from paraboost.model.predictor import Member, Predictor
+from paraboost.tasks.events.smoothing import WIDTHS
 
 
 def _require(holds: object, what: str) -> None:

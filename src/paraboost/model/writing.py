@@ -3,10 +3,10 @@
 import sys
 from pathlib import Path
 
+from paraboost.core.errors import ParaboostError
+from paraboost.core.spreadsheet import print_csv, write_csv
 from paraboost.corpus.sources import refuse_to_overwrite
-from paraboost.errors import ParaboostError
 from paraboost.model.storage import load
-from paraboost.spreadsheet import print_csv, write_csv
 
 
 def predict_to_file(model: Path, items: list[str], out: Path | None, speaker: str | None, frames: bool) -> list[str]:

@@ -4,10 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from paraboost.chain.system import System
-from paraboost.chain.task import TaskData
-from paraboost.features.sets import EMBEDDING_PREFIX, HOP_SECONDS, FeatureSettings
+from paraboost.core.types import HOP_SECONDS
+from paraboost.features.sets import EMBEDDING_PREFIX, FeatureSettings
 from paraboost.planning.jobs import Needs
+from paraboost.training.system import System
+from paraboost.training.task import TaskData
 
 MOST_THREADS = 8
 _SECONDS_A_THREAD = 4  # a shorter job does better beside another than spread over the cores

@@ -6,21 +6,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from paraboost.chain.system import System
-from paraboost.chain.top_features import RANKER
+from paraboost.core.files import write_record
+from paraboost.core.fingerprint import code_digest, digest
 from paraboost.corpus.clips import CheckedCorpus
 from paraboost.corpus.derived import file_states
-from paraboost.evaluation.resampling import SAMPLERS
 from paraboost.experiment.checked import CheckedTask
 from paraboost.experiment.checking import Experiment
 from paraboost.features.sets import EMBEDDING_PREFIX, FILES, FeatureSettings, feature_set
 from paraboost.features.store import FeatureStore, store_key
-from paraboost.files import write_record
-from paraboost.fingerprint import code_digest, digest
 from paraboost.learners.table import LEARNERS
 from paraboost.planning.costs import Cost, extraction_needs, needs, shard_seconds, together
 from paraboost.planning.jobs import Job, Needs
 from paraboost.planning.provenance import run_record, versions
+from paraboost.training.samplers import SAMPLERS
+from paraboost.training.system import System
+from paraboost.training.top_features import RANKER
 
 _TEMPLATES = Path(__file__).parents[1] / "report" / "templates"
 

@@ -7,10 +7,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from paraboost.errors import ParaboostError
+from paraboost.core.errors import ParaboostError
+from paraboost.core.files import PARTIAL_PREFIX, remove, write_record
 from paraboost.experiment.checking import check_experiment
 from paraboost.experiment.reading import read_config
-from paraboost.files import PARTIAL_PREFIX, remove, write_record
 from paraboost.planning.graph import Graph
 from paraboost.planning.jobs import PLAN_VARIABLE, Plan, flattened
 from paraboost.planning.publishing import WORK, Results

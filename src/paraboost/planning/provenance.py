@@ -8,8 +8,8 @@ from importlib import metadata
 from typing import Any
 
 from paraboost import __version__
+from paraboost.core.fingerprint import digest
 from paraboost.experiment.checking import Experiment
-from paraboost.fingerprint import digest
 
 # A new release of one of these may change a number.
 _LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn", "imbalanced-learn", "librosa", "soundfile", "soxr")

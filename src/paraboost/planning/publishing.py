@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from paraboost.errors import ParaboostError, listing
-from paraboost.files import read_json, write_json
+from paraboost.core.errors import ParaboostError, listing
+from paraboost.core.files import read_json, write_json
 
 WORK = ".paraboost"
 _LEDGER = ".paraboost-files.json"  # outside the work folder, which users may delete to free space

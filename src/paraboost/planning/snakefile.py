@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from paraboost.errors import ParaboostError
-from paraboost.files import read_record
+from paraboost.core.errors import ParaboostError
+from paraboost.core.files import read_record
 from paraboost.planning.jobs import PLAN_VARIABLE, Plan
 
 _held_until_exit = ExitStack()

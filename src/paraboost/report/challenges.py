@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from paraboost.core.files import whole
+from paraboost.core.types import UNKNOWN
 from paraboost.evaluation.metrics import accuracy, uaauc, uar
-from paraboost.evaluation.outcome import UNKNOWN, Predictions, SystemOutcome, TaskOutcome
+from paraboost.evaluation.outcome import Predictions, SystemOutcome, TaskOutcome
 from paraboost.features.writing import arff_text
-from paraboost.files import whole
 from paraboost.learners.table import LEARNERS
 from paraboost.report import published
 from paraboost.report.published import BEST_BOOSTED, Published

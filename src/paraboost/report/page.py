@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from paraboost.files import read_json, whole
+from paraboost.core.files import read_json, whole
+from paraboost.core.spreadsheet import write_csv
 from paraboost.report import across
 from paraboost.report.canvas import drawing, figure_block
 from paraboost.report.tables import save_table, table_block
-from paraboost.spreadsheet import write_csv
 
 FIGURES, TABLES = "figures", "tables"
 ACROSS = "_across_tasks"  # beside the tasks' folders

@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from paraboost.corpus.clips import Event
+from paraboost.core.spreadsheet import write_csv
+from paraboost.core.types import HOP_SECONDS, Event
 from paraboost.evaluation.metrics import uaauc, uar
 from paraboost.evaluation.outcome import Predictions, SplitOutcome, TaskOutcome
 from paraboost.evaluation.scoring import TaskScores
-from paraboost.features.sets import HOP_SECONDS
 from paraboost.report import systems
 from paraboost.report.columns import DECIMALS, class_columns, rounded_probabilities
 from paraboost.report.tables import fraction
-from paraboost.spreadsheet import write_csv
 
 BLOCK_ROWS = 50_000
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from paraboost.core.spreadsheet import write_csv
 from paraboost.report.columns import DECIMALS
-from paraboost.spreadsheet import write_csv
 
 STYLES = {
     "percent": (100, ".1f"),

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from paraboost.core.files import write_json
 from paraboost.evaluation.outcome import SELECTED, TaskOutcome
 from paraboost.evaluation.scoring import PARTITIONS, TaskScores
 from paraboost.evaluation.usage import Usage
-from paraboost.files import write_json
 from paraboost.report import predictions, score_plots, score_tables, usage_report, verdict
 from paraboost.report.canvas import Plot, drawing, figure_block
 from paraboost.report.families import Parts, parts

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from paraboost.corpus.clips import Event
+from paraboost.core.types import Event
 from paraboost.evaluation.scoring import TaskScores
 from paraboost.report import canvas
 from paraboost.report.canvas import Plot

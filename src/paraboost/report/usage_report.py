@@ -10,6 +10,7 @@ from matplotlib.collections import QuadMesh
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
+from paraboost.core.spreadsheet import write_csv
 from paraboost.evaluation.metrics import ratio
 from paraboost.evaluation.usage import Usage
 from paraboost.report import canvas
@@ -17,7 +18,6 @@ from paraboost.report.canvas import Plot
 from paraboost.report.families import DELTA_ORDERS, DESCRIPTOR_FAMILIES, FUNCTIONAL_FAMILIES, Parts, contour
 from paraboost.report.systems import counted
 from paraboost.report.tables import Score, Table
-from paraboost.spreadsheet import write_csv
 
 LISTED_FEATURES = 15
 MOST_FAMILIES = 40

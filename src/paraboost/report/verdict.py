@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from paraboost.errors import listing
+from paraboost.core.errors import listing
 from paraboost.evaluation.groups import class_amounts
 from paraboost.evaluation.intervals import FEWEST_SPEAKERS, LEVEL
 from paraboost.evaluation.scoring import TaskScores

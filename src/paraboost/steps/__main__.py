@@ -10,8 +10,8 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from paraboost.errors import ERROR_PREFIX, explain
-from paraboost.files import read_record
+from paraboost.core.errors import ERROR_PREFIX, explain
+from paraboost.core.files import read_record
 from paraboost.planning.jobs import PLAN_VARIABLE, Job
 from paraboost.steps.call import Call
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from paraboost.config import Corpus
+from paraboost.core.errors import raise_all
+from paraboost.core.files import write_record
 from paraboost.corpus.derived import file_states
 from paraboost.corpus.reading import read_corpus
-from paraboost.errors import raise_all
-from paraboost.files import write_record
+from paraboost.corpus.settings import Corpus
 from paraboost.steps.call import Call
 
 

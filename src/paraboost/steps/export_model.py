@@ -1,12 +1,12 @@
 """Fit the selected system for use. With one split this repeats its refit; with folds it takes all clips."""
 
-from paraboost.chain.fitting import Fitter
-from paraboost.chain.system import System
+from paraboost.core.files import read_record
 from paraboost.features.store import FeatureStore
-from paraboost.files import read_record
 from paraboost.model.predictor import Member, Predictor
 from paraboost.model.storage import save
 from paraboost.steps.call import Call
+from paraboost.training.fit import Fitter
+from paraboost.training.system import System
 
 
 def run(

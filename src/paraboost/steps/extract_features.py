@@ -4,21 +4,21 @@ from pathlib import Path
 
 import numpy as np
 
+from paraboost.core.errors import ParaboostError, raise_all
+from paraboost.core.files import read_record, write_json
+from paraboost.core.fingerprint import digest
 from paraboost.corpus.clips import Clip
 from paraboost.corpus.derived import file_states
-from paraboost.errors import ParaboostError, raise_all
 from paraboost.features.sets import FILES, FeatureSettings
 from paraboost.features.store import FeatureStore, store_key
-from paraboost.files import read_record, write_json
-from paraboost.fingerprint import digest
 from paraboost.steps.call import Call
 
 _CHANGED = "changed after the run had started; run again"
 
 
 def _copy_from_files(corpus: str, missing: dict[str, Clip], store: FeatureStore) -> None:
-    from paraboost.config import Corpus
-    from paraboost.corpus.feature_files import file_features
+    from paraboost.corpus.formats.feature_files import file_features
+    from paraboost.corpus.settings import Corpus
 
     names, rows = file_features(Corpus.model_validate_json(corpus), Path("recordings"))
     store.put_names(names)

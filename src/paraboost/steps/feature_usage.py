@@ -1,11 +1,11 @@
 """Sum up which features the best boosted system used, beside what it uses when the labels are shuffled."""
 
-from paraboost.chain.explaining import explain_usage
-from paraboost.chain.fitting import Fitter
-from paraboost.chain.system import System
+from paraboost.core.files import read_record, write_record
 from paraboost.features.store import FeatureStore
-from paraboost.files import read_record, write_record
 from paraboost.steps.call import Call
+from paraboost.training.fit import Fitter
+from paraboost.training.system import System
+from paraboost.training.usage import explain_usage
 
 
 def run(

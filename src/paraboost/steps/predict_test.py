@@ -1,11 +1,11 @@
 """Refit a batch of models on train and dev at the stop that dev chose, and tally test. The models are not kept."""
 
-from paraboost.chain.fitting import Fitter
-from paraboost.chain.system import System
-from paraboost.evaluation.tally import Refit
+from paraboost.core.files import read_record, write_record
 from paraboost.features.store import FeatureStore
-from paraboost.files import read_record, write_record
 from paraboost.steps.call import Call
+from paraboost.tasks.tally import Refit
+from paraboost.training.fit import Fitter
+from paraboost.training.system import System
 
 
 def run(

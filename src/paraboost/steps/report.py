@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from paraboost.files import PARTIAL_PREFIX, write_json
+from paraboost.core.files import PARTIAL_PREFIX, write_json
 from paraboost.planning.publishing import Results
 from paraboost.report.page import write_page
 from paraboost.steps.call import Call

@@ -1,11 +1,11 @@
 """Score one task, and write its tables and figures."""
 
-from paraboost.chain.gathering import gather
-from paraboost.files import read_record, whole
+from paraboost.core.files import read_record, whole
+from paraboost.core.spreadsheet import write_csv
 from paraboost.report.challenges import write_challenge_files
 from paraboost.report.task import write_task
-from paraboost.spreadsheet import write_csv
 from paraboost.steps.call import Call
+from paraboost.training.gather import gather
 
 
 def run(

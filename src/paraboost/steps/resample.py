@@ -1,10 +1,10 @@
 """Draw a split's training data: once from train, and again from train and dev for the refit."""
 
-from paraboost.chain.drawing import draw_steps
-from paraboost.chain.system import System
+from paraboost.core.files import read_record, write_record
 from paraboost.features.store import FeatureStore
-from paraboost.files import read_record, write_record
 from paraboost.steps.call import Call
+from paraboost.training.resample import draw_steps
+from paraboost.training.system import System
 
 
 def run(call: Call, task: str, features: list[str], sampling: System, split: int, store: FeatureStore) -> None:

@@ -1,8 +1,8 @@
 """Gather the systems' dev results, and fuse them if the task asks for it."""
 
-from paraboost.chain.selecting import Selection, fit_fusion
-from paraboost.files import read_record, write_record
+from paraboost.core.files import read_record, write_record
 from paraboost.steps.call import Call
+from paraboost.training.select import Selection, fit_fusion
 
 
 def run(call: Call, task: str, choices: list[list[str]], fusion: bool) -> None:

@@ -1,12 +1,12 @@
 """Fit a batch of models on train, and tally dev at every stop."""
 
-from paraboost.chain.fitting import Fitter
-from paraboost.chain.system import System
-from paraboost.evaluation.tally import write_tallies
+from paraboost.core.files import read_record
 from paraboost.features.store import FeatureStore
-from paraboost.files import read_record
 from paraboost.learners.table import load_learner
 from paraboost.steps.call import Call
+from paraboost.tasks.tally import write_tallies
+from paraboost.training.fit import Fitter
+from paraboost.training.system import System
 
 
 def run(

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from paraboost.chain.choosing import choose
-from paraboost.evaluation.tally import read_stops, read_tallies
-from paraboost.files import read_record, write_record
+from paraboost.core.files import read_record, write_record
 from paraboost.steps.call import Call
+from paraboost.tasks.tally import read_stops, read_tallies
+from paraboost.training.vote import choose
 
 
 def run(call: Call, task: str, tallies: list[str], split: int, smoothed: bool, balanced: bool) -> None:

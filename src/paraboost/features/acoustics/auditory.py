@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from paraboost.features.acoustics.mel import BANDS, MelBank
-from paraboost.jit import borrowing_kernel
+from paraboost.kernels.jit import borrowing_kernel
 
 _COMPRESSION = 0.33
 _SETTLING_FRAMES = 5

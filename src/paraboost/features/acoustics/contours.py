@@ -6,7 +6,7 @@ The arithmetic is float32, in openSMILE's order: many contours are quantised, an
 import numpy as np
 
 from paraboost.features.acoustics.lanes import ZERO
-from paraboost.jit import borrowing_kernel, inlined
+from paraboost.kernels.jit import borrowing_kernel, inlined
 
 _DELTA_NORM = 10
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from paraboost.features.acoustics.framing import quantised
 from paraboost.features.acoustics.lanes import LANES, even_lanes, narrow, wide
-from paraboost.jit import inlined
-from paraboost.simd import load, maximum, minimum, splat, sqrt, store, where
+from paraboost.kernels.jit import inlined
+from paraboost.kernels.simd import load, maximum, minimum, splat, sqrt, store, where
 
 LEAST_HNR = -100.0
 _LAGS = 16  # correlated at once, a lane each

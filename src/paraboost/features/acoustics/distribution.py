@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from paraboost.features.naming import FUNCTIONALS
-from paraboost.jit import borrowing_kernel, fast_kernel, inlined
+from paraboost.kernels.jit import borrowing_kernel, fast_kernel, inlined
 
 _RANGE, _QUARTILE, _IQR, _PERCENTILE, _STDDEV, _UPLEVEL = map(
     FUNCTIONALS.index, ("range", "quartile1", "iqr1-2", "percentile1.0", "stddev", "upleveltime25")

@@ -4,8 +4,8 @@ import numpy as np
 
 from paraboost.features.acoustics.lanes import LANES, ZERO
 from paraboost.features.naming import FUNCTIONALS
-from paraboost.jit import inlined, kernel
-from paraboost.simd import load, splat, store
+from paraboost.kernels.jit import inlined, kernel
+from paraboost.kernels.simd import load, splat, store
 
 _RISE, _BEND, _GAIN = map(FUNCTIONALS.index, ("risetime", "leftctime", "lpgain"))
 _ORDER = 5

@@ -9,8 +9,8 @@ import numpy as np
 
 from paraboost.features.acoustics.framing import Framing
 from paraboost.features.acoustics.lanes import LANES
-from paraboost.jit import fast_kernel, inlined
-from paraboost.simd import load, sqrt, store
+from paraboost.kernels.jit import fast_kernel, inlined
+from paraboost.kernels.simd import load, sqrt, store
 
 _COMPLEX = 2 * LANES  # a vector of real parts, then one of imaginary parts
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from paraboost.errors import ParaboostError
+from paraboost.core.errors import ParaboostError
 from paraboost.features.acoustics.lanes import LANES, ZERO, narrow, padded, strided, truncated, wide
-from paraboost.jit import borrowing_kernel, inlined
-from paraboost.simd import load, maximum, minimum, splat, sqrt, store, where
+from paraboost.kernels.jit import borrowing_kernel, inlined
+from paraboost.kernels.simd import load, maximum, minimum, splat, sqrt, store, where
 
 FRAME_SECONDS = 0.01
 FULL_SCALE = 32767

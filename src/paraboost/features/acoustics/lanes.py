@@ -8,8 +8,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from paraboost.jit import inlined
-from paraboost.simd import Vector, call_llvm
+from paraboost.kernels.jit import inlined
+from paraboost.kernels.simd import Vector, call_llvm
 
 LANES = 8
 ZERO = np.float32(0)

@@ -7,8 +7,8 @@ import numpy as np
 
 from paraboost.features.acoustics.framing import FULL_SCALE, Framing, nearest
 from paraboost.features.acoustics.lanes import LANES, ZERO, log
-from paraboost.jit import fast_kernel
-from paraboost.simd import load, maximum, splat, store
+from paraboost.kernels.jit import fast_kernel
+from paraboost.kernels.simd import load, maximum, splat, store
 
 BANDS = 26
 _HIGHEST_HZ = 8000

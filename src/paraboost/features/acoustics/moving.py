@@ -3,8 +3,8 @@
 import numpy as np
 
 from paraboost.features.acoustics.lanes import LANES, ZERO
-from paraboost.jit import kernel
-from paraboost.simd import load, splat, sqrt, store
+from paraboost.kernels.jit import kernel
+from paraboost.kernels.simd import load, splat, sqrt, store
 
 
 @kernel

@@ -10,7 +10,7 @@ import numpy as np
 from paraboost.features.acoustics.framing import FRAME_SECONDS
 from paraboost.features.acoustics.trends import MEAN, soft_limit
 from paraboost.features.naming import FUNCTIONALS
-from paraboost.jit import borrowing_kernel, inlined
+from paraboost.kernels.jit import borrowing_kernel, inlined
 
 _DISTANCE, _PEAK_RANGE, _PEAK_MEAN, _RELATIVE_MEAN, _VALLEY_RANGE, _RISING, _FALLING = map(
     FUNCTIONALS.index,

@@ -3,8 +3,8 @@
 import numpy as np
 
 from paraboost.features.acoustics.lanes import LANES, ZERO, log
-from paraboost.jit import borrowing_kernel, kernel
-from paraboost.simd import load, maximum, splat, store, where
+from paraboost.kernels.jit import borrowing_kernel, kernel
+from paraboost.kernels.simd import load, maximum, splat, store, where
 
 VOICING, HNR, PITCH = range(3)
 _LEAST_VOICING = 0.55

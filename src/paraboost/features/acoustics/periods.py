@@ -19,7 +19,7 @@ from paraboost.features.acoustics.cycles import (
 from paraboost.features.acoustics.framing import FRAME_SECONDS, Framing
 from paraboost.features.acoustics.lanes import ZERO
 from paraboost.features.acoustics.subharmonics import vertex
-from paraboost.jit import borrowing_kernel, inlined
+from paraboost.kernels.jit import borrowing_kernel, inlined
 
 JITTER, JITTER_DDP, SHIMMER, LOG_HNR = range(4)
 _PERIOD, _SWING, _LEVEL = range(3)  # of an accepted cycle: seconds, change of amplitude to the next, their mean

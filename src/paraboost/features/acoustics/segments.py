@@ -7,7 +7,7 @@ import numpy as np
 from paraboost.features.acoustics.framing import FRAME_SECONDS
 from paraboost.features.acoustics.lanes import ZERO
 from paraboost.features.naming import FUNCTIONALS
-from paraboost.jit import borrowing_kernel
+from paraboost.kernels.jit import borrowing_kernel
 
 _MEAN, _NONZERO = map(FUNCTIONALS.index, ("meanSegLen", "nnz"))
 _MOST_SEGMENTS = 100

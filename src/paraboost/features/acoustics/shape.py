@@ -7,8 +7,8 @@ import numpy as np
 
 from paraboost.features.acoustics.framing import Framing
 from paraboost.features.acoustics.lanes import LANES, ZERO, log, narrow, wide
-from paraboost.jit import fast_kernel, inlined
-from paraboost.simd import load, maximum, splat, sqrt, store, where
+from paraboost.kernels.jit import fast_kernel, inlined
+from paraboost.kernels.simd import load, maximum, splat, sqrt, store, where
 
 (LOW_BAND, HIGH_BAND, ROLL_OFF, _, _, _, FLUX, CENTROID, ENTROPY) = range(9)
 (VARIANCE, SKEWNESS, KURTOSIS, SLOPE, SHARPNESS, HARMONICITY) = range(9, 15)

@@ -7,8 +7,8 @@ import numpy as np
 
 from paraboost.features.acoustics.framing import Framing
 from paraboost.features.acoustics.lanes import LANES, ZERO, any_lane
-from paraboost.jit import fast_kernel, inlined, kernel
-from paraboost.simd import load, maximum, minimum, splat, store, where
+from paraboost.kernels.jit import fast_kernel, inlined, kernel
+from paraboost.kernels.simd import load, maximum, minimum, splat, store, where
 
 SLOTS = 6
 _LOWEST_OCTAVE, _HIGHEST_OCTAVE = math.log2(52), math.log2(620)

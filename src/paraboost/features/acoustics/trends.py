@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from paraboost.features.naming import FUNCTIONALS
-from paraboost.jit import borrowing_kernel, fast_kernel, inlined
+from paraboost.kernels.jit import borrowing_kernel, fast_kernel, inlined
 
 MEAN, _FLATNESS, _POSITIVE_MEAN, _ROOT_MEAN_SQUARE = map(FUNCTIONALS.index, ("amean", "flatness", "posamean", "rqmean"))
 _LINE, _PARABOLA, _CENTROID = map(FUNCTIONALS.index, ("linregc1", "qregc1", "centroid"))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from paraboost.features.acoustics.subharmonics import SLOTS
-from paraboost.jit import borrowing_kernel, inlined
+from paraboost.kernels.jit import borrowing_kernel, inlined
 
 _UNVOICED, _STATES = SLOTS, SLOTS + 1
 _LAG = 29  # a frame is decided this many frames later

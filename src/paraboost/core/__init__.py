@@ -1,0 +1,1 @@
+"""Errors, limits, files, and the few types that every layer shares."""

@@ -1,0 +1,1 @@
+"""Readers of tables, event labels and feature files."""

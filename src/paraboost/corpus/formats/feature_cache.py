@@ -1,0 +1,77 @@
+"""A file of features, parsed once into raw float32 and then mapped into memory."""
+
+import tempfile
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from paraboost.core.files import read_json, whole, write_json
+from paraboost.core.fingerprint import code_digest, digest
+from paraboost.corpus.measuring import file_state
+
+
+class Block(NamedTuple):
+    """One row of clip features, or an unbroken run of frames."""
+
+    name: str
+    start: float | None  # as the file's `start` and `end` columns give them
+    end: float | None
+    first: int
+    size: int
+    digest: str
+
+
+@dataclass(frozen=True)
+class FeatureFile:
+    path: Path
+    values: np.ndarray
+    features: list[str]
+    blocks: list[Block]
+    runs: dict[str, list[tuple[int, str | None]]]  # for each label column, the rows at which its text changes
+    infinite: int  # values, now missing
+
+    def labels(self, column: str, block: Block) -> list[tuple[int, str | None]]:
+        """The runs of one column within a block, with rows counted from the block's first."""
+        runs = self.runs.get(column, [(0, None)])
+        first = bisect_right(runs, block.first, key=lambda run: run[0]) - 1
+        last = bisect_left(runs, block.first + block.size, key=lambda run: run[0])
+        return [(max(row - block.first, 0), text) for row, text in runs[first:last]]
+
+
+def load_feature_file(path: Path, labels: Sequence[str], cache: Path | None) -> FeatureFile:
+    state = file_state(path)
+    if cache is None or state is None:
+        with tempfile.TemporaryFile() as scratch:  # the mapping outlives it
+            return _mapped(path, _parse(path, labels, scratch), scratch)
+    folder = cache / "feature-files" / digest(str(path))
+    version = digest(state, code_digest("paraboost.corpus.formats.feature_parsing"))
+    numbers = folder / f"{version}-{digest(labels)}.f32"
+    with suppress(OSError, ValueError):
+        return _mapped(path, read_json(numbers.with_suffix(".json")), numbers)
+    for earlier in folder.glob("[0-9a-f]*"):
+        if not earlier.name.startswith(version):
+            earlier.unlink(missing_ok=True)
+    with whole(numbers) as partial, partial.open("wb") as sink:
+        index = _parse(path, labels, sink)
+    write_json(numbers.with_suffix(".json"), index)
+    return _mapped(path, index, numbers)
+
+
+def _parse(path: Path, labels: Sequence[str], sink: IO[bytes]) -> dict[str, Any]:
+    from paraboost.corpus.formats.feature_parsing import parse_features  # pyarrow is slow to import
+
+    index = parse_features(path, labels, sink)
+    sink.flush()
+    return index
+
+
+def _mapped(path: Path, index: dict[str, Any], numbers: Any) -> FeatureFile:
+    blocks = [Block(*block) for block in index["blocks"]]
+    shape = blocks[-1].first + blocks[-1].size, len(index["features"])
+    values = np.memmap(numbers, np.float32, "r", shape=shape)
+    return FeatureFile(path, values, index["features"], blocks, index["runs"], index["infinite"])

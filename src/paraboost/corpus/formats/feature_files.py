@@ -1,0 +1,194 @@
+"""Features made elsewhere: which rows of which file belong to each clip, and the labels that came with them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from paraboost.core.errors import ParaboostError, listing, raise_all
+from paraboost.core.fingerprint import digest
+from paraboost.core.types import HOP_SECONDS, Event
+from paraboost.corpus.clips import Clip, Findings
+from paraboost.corpus.formats.feature_cache import Block, FeatureFile, load_feature_file
+from paraboost.corpus.formats.tables import Table, find_column, header_key, read_table
+from paraboost.corpus.locating import files_under, match_names
+from paraboost.corpus.partitions import partition_in_name
+from paraboost.corpus.sources import Span, read_spans
+
+if TYPE_CHECKING:
+    from paraboost.corpus.settings import Corpus
+
+SUFFIXES = frozenset({".arff", ".csv", ".tsv", ".parquet"})
+_WHOLE: Span = (None, None)
+
+
+class Rows(NamedTuple):
+    """One clip's rows."""
+
+    file: FeatureFile
+    block: Block
+
+    def values(self) -> np.ndarray:
+        return self.file.values[self.block.first : self.block.first + self.block.size]
+
+    def labels(self, column: str) -> list[tuple[int, str | None]]:
+        return self.file.labels(column, self.block)
+
+
+class FeatureFiles:
+    """All of a corpus's feature files, which must agree on their features."""
+
+    def __init__(self, files: list[FeatureFile]) -> None:
+        self.files = files
+        self.features = self.files[0].features
+        self.by_name: dict[str, list[Rows]] = defaultdict(list)
+        for file in self.files:
+            for block in file.blocks:
+                self.by_name[block.name].append(Rows(file, block))
+        sizes = [block.size for file in self.files for block in file.blocks]
+        self.frames = 2 * sum(size > 1 for size in sizes) > len(sizes)
+        self.label_columns = list(dict.fromkeys(column for file in self.files for column in file.runs))
+
+    def digest(self) -> str:
+        blocks = sorted((block.name, block.start or 0, block.digest) for file in self.files for block in file.blocks)
+        return digest(self.features, blocks)
+
+    def as_table(self) -> Table:
+        """For a corpus without a table: a row for each clip, with the partition that its or its file's name gives."""
+        entries = [
+            (rows, len(group) > 1 and rows.block.start is not None)
+            for group in self.by_name.values()
+            for rows in (group if group[0].block.start is not None else group[:1])
+        ]
+        columns: dict[str, list[str | None]] = {"file": [rows.block.name for rows, _ in entries]}
+        if any(is_segment for _, is_segment in entries):
+            columns["start"] = [str(rows.block.start) if is_segment else None for rows, is_segment in entries]
+            columns["end"] = [self._end(rows.block) if is_segment else None for rows, is_segment in entries]
+        named = [partition_in_name(rows.block.name) or partition_in_name(rows.file.path.name) for rows, _ in entries]
+        if any(named) and find_column(self.label_columns, "partition") is None:
+            columns["partition"] = named
+        return Table(columns, self.files[0].path, list(range(1, len(entries) + 1)))
+
+    def _end(self, block: Block) -> str | None:
+        end = round((block.start or 0) + block.size * HOP_SECONDS, 6) if self.frames else block.end
+        return None if end is None else str(end)
+
+    def find(self, names: Sequence[str | None], spans: Sequence[Span | None], findings: Findings) -> list[Rows | None]:
+        matched, ambiguous = match_names(filter(None, names), self.by_name)
+        found: list[Rows | None] = []
+        missing, repeated = [], []
+        for name, span in zip(names, spans, strict=True):
+            options = self._options(self.by_name[matched[name][0]], span) if name in matched and span else []
+            single = len(options) == 1 and (self.frames or options[0].block.size == 1)
+            found.append(options[0] if single else None)
+            if options and not single:
+                repeated.append(name)
+            elif name and span and not options:
+                missing.append(name if span == _WHOLE else f"{name} from {span[0] or 0:g} s")
+        unclear, example = set(ambiguous), next(iter(self.by_name))
+        missing = [name for name in missing if name not in unclear]
+        findings.refuse("feature_files: no rows for", missing, f"their names look like {example!r}; add or drop these")
+        findings.refuse("feature_files: cannot tell which rows belong to", ambiguous, "name clips as the table does")
+        cure = "give a clip one row, or one run of frames in order and 10 ms apart"
+        findings.refuse("feature_files: rows are repeated or broken up for", repeated, cure)
+        return found
+
+    def _options(self, group: list[Rows], span: Span) -> list[Rows]:
+        if span == _WHOLE:
+            return group if len(group) == 1 else [rows for rows in group if _covers(rows.block, span)] or group
+        if not self.frames:
+            return [rows for rows in group if _covers(rows.block, span)]
+        begun = [rows for rows in group if (rows.block.start or 0) <= (span[0] or 0) + HOP_SECONDS / 2]
+        latest = max(begun, key=lambda rows: (rows.block.start or 0, rows.block.size), default=None)
+        return _cut(latest, span) if latest else []
+
+    def clip_labels(self, found: Sequence[Rows | None]) -> dict[str, list[str | None]]:
+        """The label columns that keep one value throughout each clip."""
+        runs = {name: [rows.labels(name) if rows else [(0, None)] for rows in found] for name in self.label_columns}
+        return {name: [run[0][1] for run in each] for name, each in runs.items() if all(len(run) == 1 for run in each)}
+
+    def frame_events(self, found: Sequence[Rows]) -> list[list[Event] | None] | None:
+        """The class of each frame, as events. A clip with any frame of unknown class is unlabelled."""
+        if not self.frames or not self.label_columns:
+            return None
+        column = find_column(self.label_columns, "class") or self.label_columns[-1]
+        return [_as_events(rows.labels(column), rows.block.size) for rows in found]
+
+
+def _covers(block: Block, span: Span) -> bool:
+    if block.start is None or abs(block.start - (span[0] or 0)) > 1e-3:
+        return False
+    return block.end is span[1] if block.end is None or span[1] is None else abs(block.end - span[1]) <= 1e-3
+
+
+def _cut(rows: Rows, span: Span) -> list[Rows]:
+    block = rows.block
+    skipped = round(((span[0] or 0) - (block.start or 0)) / HOP_SECONDS)
+    last = block.size if span[1] is None else min(block.size, round((span[1] - (block.start or 0)) / HOP_SECONDS))
+    part = block._replace(first=block.first + skipped, size=last - skipped, digest=digest(block.digest, skipped, last))
+    return [Rows(rows.file, part)] if last > skipped else []
+
+
+def _as_events(runs: list[tuple[int, str | None]], size: int) -> list[Event] | None:
+    if any(label is None for _, label in runs):
+        return None
+    times = [round(row * HOP_SECONDS, 6) for row in [*(row for row, _ in runs), size]]
+    return [Event(times[at], times[at + 1], label or "") for at, (_, label) in enumerate(runs)]
+
+
+def open_feature_files(
+    paths: Sequence[Path], table: Table | None, cache: Path | None, findings: Findings
+) -> FeatureFiles | None:
+    label_keys = {header_key(header) for header in table or []}
+    files, problems = [], []
+    for path in dict.fromkeys(file for given in paths for file in files_under(given, SUFFIXES) or [given]):
+        try:
+            if path.is_dir():
+                raise ParaboostError(f"{path}: no ARFF, CSV or Parquet files in it; check `feature_files`")
+            file = load_feature_file(path, [], cache)
+            # A number that the table also has is a label, and must not be learnt from.
+            labels = [name for name in file.features if header_key(name) in label_keys] if label_keys else []
+            files.append(load_feature_file(path, labels, cache) if labels else file)
+        except ParaboostError as error:
+            problems.append(str(error))
+    for file in files[1:]:
+        if file.features != files[0].features:
+            difference = listing(sorted(set(file.features) ^ set(files[0].features))) or "their order"
+            problems.append(
+                f"{file.path}: its features differ from {files[0].path.name}'s in {difference}; make them alike"
+            )
+    findings.problems += problems
+    return None if problems else FeatureFiles(files)
+
+
+class ClipRows(Mapping[str | Clip, np.ndarray]):
+    """Each clip's rows, by its name. Segments share a name, so look those up by the `Clip` itself."""
+
+    def __init__(self, rows: dict[tuple[str, Span], Rows]) -> None:
+        self._rows = rows
+
+    def __getitem__(self, clip: str | Clip) -> np.ndarray:
+        if isinstance(clip, str):
+            return self._rows[clip, _WHOLE].values()
+        return self._rows[clip.name, (clip.source.start, clip.source.end) if clip.source else _WHOLE].values()
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name, span in self._rows if span == _WHOLE)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def file_features(corpus: "Corpus", cache: Path | None) -> tuple[list[str], ClipRows]:
+    """The feature names, and each clip's rows mapped from the cache. `read_corpus` reports on the clips left out."""
+    given = read_table(corpus.table) if corpus.table else None
+    findings = Findings()
+    files = open_feature_files(corpus.feature_files or [], given, cache, findings)
+    raise_all(findings.problems)
+    assert files is not None
+    table = files.as_table() if given is None else given
+    names, (spans, _) = table.cells("file"), read_spans(table)
+    found = zip(names, spans, files.find(names, spans, findings), strict=True)
+    return files.features, ClipRows({(name, span): rows for name, span, rows in found if name and span and rows})

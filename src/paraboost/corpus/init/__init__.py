@@ -1,0 +1,1 @@
+"""`paraboost init`: the only place that guesses."""

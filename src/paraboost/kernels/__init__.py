@@ -1,0 +1,1 @@
+"""How numba is used: the cache, threads and vector instructions."""

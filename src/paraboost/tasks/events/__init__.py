@@ -1,0 +1,1 @@
+"""Finding events in time, 10 ms at a time."""

@@ -1,0 +1,1 @@
+"""Typical or not, and then which diagnosis."""
