@@ -1,30 +1,37 @@
 """What a task's systems predicted: all that scoring and the report need."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from paraboost.core.types import Event, Split
 
-Kind = Literal["classes", "two_steps", "numeric", "frames"]
-SELECTED = "selected"
+# Systems that are combinations of others.
+SELECTED = "selected"  # the headline, and the exported model
 FUSION = "fusion"
+VOICE = "voice"  # with covariates: the audio alone, while SELECTED has both
+COVARIATES = "covariates"  # the covariates alone
 
 
 @dataclass(frozen=True)
 class Predictions:
-    """One system on one split's dev or test set. A unit is a clip or, for `frames`, 10 ms of one.
+    """One system on one split's dev or test set. The arrays have an entry for each unit.
 
-    Within a split and partition, all systems have the same units in the same order: by clip, then by time.
+    A unit is what gets one decision: a clip, a recording that was cut into pieces, a speaker, or 10 ms of a clip.
+    Within a split and partition, all systems have the same units in the same order.
     """
 
-    clips: np.ndarray  # for each unit, an index into TaskOutcome.clips
-    truth: np.ndarray  # for each unit, a class or UNKNOWN
-    probabilities: np.ndarray  # (units, classes); the prediction is the first greatest. For frames: smoothed
-    raw: np.ndarray | None = None  # frames: the probabilities before smoothing
-    events: dict[int, list[Event]] | None = None  # frames: the events predicted in each clip
-    values: np.ndarray | None = None  # numeric: the value predicted
+    clips: np.ndarray  # the unit's first clip, as an index into TaskOutcome.clips
+    truth: np.ndarray  # a class or UNKNOWN. Regression: the side of the threshold; without one, 0 if the value is known
+    predicted: np.ndarray  # a class. With an operating point it need not be the most probable
+    probabilities: np.ndarray  # (units, classes). Events: smoothed. Regression without a threshold: no columns
+    raw: np.ndarray | None = None  # events: the probabilities before smoothing
+    events: dict[int, list[Event]] | None = None  # events: those predicted in each clip
+    true_values: np.ndarray | None = None  # regression; NaN where unknown
+    values: np.ndarray | None = None  # regression: the value predicted
+    bounds: np.ndarray | None = None  # regression: (units, 2), each value's 90% prediction interval
+    training_mean: np.ndarray | None = None  # regression: what a system with no audio would have answered
 
 
 @dataclass(frozen=True)
@@ -40,44 +47,81 @@ class Curve:
 class SplitOutcome:
     dev: Predictions
     test: Predictions
-    dev_score: float  # what `selected` was chosen on
-    curves: list[Curve]  # one a step; none for the fusion
-    counts_before: list[int]  # training examples of each class
-    counts_after: list[int]  # the same in the first model's draw
-    choices: dict[str, float] = field(default_factory=dict)  # also chosen on dev, such as `smoothing`
+    dev_score: float  # in TaskOutcome.metric, and negated if that is an error, so that higher is always better
+    curves: list[Curve] = field(default_factory=list)  # one a step, scored like `dev_score`; none for a combination
+    counts_before: list[int] = field(default_factory=list)  # training examples of each class
+    counts_after: list[int] = field(default_factory=list)  # the same in the first model's draw
+    choices: dict[str, float] = field(default_factory=dict)  # on dev: smoothing, event_threshold, operating_point
+    weights: dict[str, float] = field(default_factory=dict)  # a combination's members, by name
+    # SELECTED only: `clean`, `quiet`, `padded`, `telephone`, `noise` and `room`, on the test units or a sample of them
+    conditions: dict[str, Predictions] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class SystemOutcome:
     name: str
-    # features, context, normalise, resample, learner, class_weight, top_k (a number or "all"), models, options.
-    # The fusion has only `learner`, which is FUSION.
+    # features, feature_settings (a FeatureSettings), prepare, augment, augment_options, context, normalise, resample,
+    # learner, class_weight, top_k (a number or "all"), models, options. A combination has only `learner`, its own name.
     settings: dict[str, Any]
     splits: list[SplitOutcome]
+
+    @property
+    def is_combination(self) -> bool:
+        return "features" not in self.settings
 
 
 @dataclass(frozen=True)
 class TaskClip:
     name: str
-    speaker: str | None
+    speaker: str | None  # with several corpora, `<corpus>/<speaker>`
     seconds: float
-    label: int  # a class, or UNKNOWN (always, for frames)
+    label: int  # as Predictions.truth; always UNKNOWN for events
+    corpus: str = ""
     start: float | None = None  # of a segment within its recording
-    value: float | None = None  # numeric: the target
-    events: list[Event] | None = None  # frames: the true events; None if unknown
+    value: float | None = None  # regression: the target
+    events: list[Event] | None = None  # events: the true ones; None if unknown
     groups: dict[str, str | None] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class CorpusFacts:
+    rate: int  # of the analysis
+    builtin: str | None = None
+    citation: str | None = None
+    segment: str | None = None  # `pauses` or seconds, if its recordings were cut into pieces
 
 
 @dataclass(frozen=True)
 class TaskOutcome:
     name: str
-    kind: Kind
+    kind: str  # classes, two_steps, regression or events; only `tasks/` may test it
     target: list[str]
-    classes: list[str]  # two_steps: the first is the typical one; numeric: low, high; frames: the first is background
+    classes: list[str]  # two_steps: the typical one first. regression: low and high, or none. events: background first
     clips: list[TaskClip]
     splits: list[Split]
-    systems: list[SystemOutcome]
-    selected: list[int]  # for each split, the system with the best dev score
+    systems: list[SystemOutcome]  # SELECTED first
+    metric: str = "uar"  # the headline, and what dev chose by: uar, uaauc or mae
+    # partition (the table's), held_out (a seeded fifth of the speakers), speaker (leave one out), speaker_folds,
+    # column (the table's folds), corpus (leave one out) or external (`test_on`)
+    protocol: str = "partition"
+    select: str = "combine"  # or `best`, the plain best system on dev
+    unit: str = "clip"  # or `speaker`
     threshold: float | None = None
-    notes: list[str] = field(default_factory=list)  # what the check found that weakens the result
+    positive: int | None = None  # with two classes, the one that sensitivity speaks of
+    operating_point: tuple[str, float] | None = None  # what was asked for, such as ("sensitivity", 0.9)
+    covariates: list[str] = field(default_factory=list)
+    corpora: dict[str, CorpusFacts] = field(default_factory=dict)
+    name_speakers: bool = False  # whether the page and its figures may show speakers' IDs and files' names
+    notes: list[str] = field(default_factory=list)  # what the check found that weakens the result; they name no one
     seed: int = 0
+
+
+@dataclass(frozen=True)
+class Variant:
+    """The whole task again, with other splits."""
+
+    # repeat (another seed), curve (fewer training speakers), within (one corpus, tested on its own unseen speakers),
+    # from (trained on one corpus, tested on the others), internal (with `test_on`: the training corpora's own test)
+    purpose: str
+    label: str  # the repeat's number, the share of the speakers, or the corpus
+    outcome: TaskOutcome
