@@ -14,8 +14,10 @@ from paraboost.core.spreadsheet import write_csv
 from paraboost.evaluation.metrics import ratio
 from paraboost.evaluation.usage import Usage
 from paraboost.report import canvas
+from paraboost.report.blocks import Block, Folded
 from paraboost.report.canvas import Plot
 from paraboost.report.families import DELTA_ORDERS, DESCRIPTOR_FAMILIES, FUNCTIONAL_FAMILIES, Parts, contour
+from paraboost.report.families import parts as parts_of
 from paraboost.report.systems import counted
 from paraboost.report.tables import Score, Table
 
@@ -36,7 +38,20 @@ class Grid(NamedTuple):
     means: np.ndarray  # as `values`, for whole rows
 
 
-def write_usage(usage: Usage, parts: list[Parts], path: Path) -> None:
+def usage_blocks(usage: Usage | None) -> list[Block]:
+    """The page's section on features. Its plot named `usage` is the task's heatmap."""
+    if usage is None:
+        return []
+    parts = [parts_of(name) for name in usage.names]
+    heatmap, *others = usage_plots(usage, parts)
+    most, least = usage_tables(usage, parts)
+    return [usage_summary(usage, parts), heatmap, most, *others, Folded(least.title, [least])]
+
+
+def write_usage(usage: Usage, path: Path) -> None:
+    """Write usage.csv: a row for each feature, the most important first."""
+    parts = [parts_of(name) for name in usage.names]
+
     def rounded(values: np.ndarray) -> list[float | None]:
         return [None if value != value else value for value in values.round(9).tolist()]
 

@@ -1,0 +1,18 @@
+"""What a section of the page is made of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from paraboost.report.canvas import Plot
+from paraboost.report.tables import Table
+
+
+@dataclass(frozen=True)
+class Folded:
+    """What the page shows on a click."""
+
+    title: str
+    blocks: Sequence[Table | Plot]
+
+
+Block = Table | Plot | Folded | str | None  # text is a paragraph
