@@ -32,6 +32,7 @@ def read(folder, table, recordings=(), seconds=0.1, **keys):
 
 def the_one(problems, *words):
     """The only problem that has all these words."""
-    (problem,) = [problem for problem in problems if all(word in problem for word in words)]
+    texts = [getattr(problem, "named", problem) for problem in problems]
+    (problem,) = [problem for problem in texts if all(word in problem for word in words)]
     assert "\n" not in problem
     return problem

@@ -93,7 +93,7 @@ def test_speakers_are_kept_and_an_official_split_may_share_them(tmp_path):
     provided, corpus = read("compare2018", tmp_path)
     assert "speakers" not in provided.corpus
     assert {clip.speaker for clip in corpus.clips} == {"a", "b"}
-    assert any("several partitions" in note for note in corpus.notes)
+    assert any("several partitions" in note.named for note in corpus.notes)
 
 
 @pytest.mark.parametrize("parts", PARTS)

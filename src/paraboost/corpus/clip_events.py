@@ -4,10 +4,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from pathlib import Path
 
+from paraboost.core.clips import Clip
 from paraboost.core.errors import ParaboostError
 from paraboost.core.types import Event
-from paraboost.corpus.clips import Clip, Findings
 from paraboost.corpus.events import settle
+from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.event_files import label_files, read_event_table, read_label_file, read_mlf
 from paraboost.corpus.formats.tables import merge_spellings, text_key
 from paraboost.corpus.locating import match_names

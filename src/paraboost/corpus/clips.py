@@ -1,67 +1,45 @@
 """A corpus once it has been read and checked."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+import difflib
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from paraboost.core.errors import listing
-from paraboost.core.types import Event, Source
+from paraboost.core.clips import Clip, NamedSource
+from paraboost.core.errors import ParaboostError, listing
+from paraboost.core.types import Event
+from paraboost.corpus.findings import Note
+from paraboost.corpus.formats.tables import find_column
 
-
-class NamedSource(NamedTuple):
-    name: str  # as the user spelt it
-    source: Source
-    speaker: str | None = None
-
-
-@dataclass(frozen=True)
-class Clip:
-    name: str  # as the table spells it; segments of one recording share it
-    source: Source | None  # None where features come from files and there is no audio, unless it is a segment
-    digest: str  # of the samples, whatever file holds them; without audio, of the clip's rows in the feature files
-    seconds: float  # without audio: 0.01 for each row in the feature files
-    speaker: str | None = None
-    partition: str | None = None  # train, dev or test
-    file_rows: int = 0  # rows in the feature files
-    silent: bool = False
-
-    @property
-    def is_segment(self) -> bool:
-        return self.source is not None and (self.source.start is not None or self.source.end is not None)
+__all__ = ["CheckedCorpus", "Clip", "NamedSource"]
 
 
 @dataclass(frozen=True)
 class CheckedCorpus:
     clips: list[Clip]
-    columns: dict[str, list[str | None]]  # every column of the table as text; None for an empty cell or `?`
+    # Every column of the table and the sheet, as text with a cell for each clip. None is an unknown value.
+    columns: dict[str, list[str | None]]
     events: list[list[Event]] | None = None  # for each clip, sorted and not overlapping; background is left out
     unlabelled: frozenset[int] = frozenset()  # clips whose events are unknown, rather than none
     files_digest: str | None = None  # of the feature files' names and numbers, but not of their labels
     files_width: int = 0
     files_hold_frames: bool = False
-    notes: list[str] = field(default_factory=list)  # worth a mention, but no reason to stop
+    notes: list[Note] = field(default_factory=list)  # worth a mention, but no reason to stop
+    # By header: a column that looks like folds or people. It is a problem unless some task uses that column.
+    open_questions: dict[str, str] = field(default_factory=dict)
+    # By header: what is unclear in a column's cells, such as `NA`. It is a problem if some task uses that column.
+    doubts: dict[str, str] = field(default_factory=dict)
+    roles: dict[str, str] = field(default_factory=dict)  # the header that holds `file`, `speaker`, `partition` ...
 
+    def header(self, name: str) -> str | None:
+        """The key in `columns` that a name in the config means, whatever its case and spacing."""
+        return name if name in self.columns else self.roles.get(name) or find_column(self.columns, name)
 
-@dataclass
-class Findings:
-    """What reading a corpus has turned up so far."""
-
-    problems: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-    def refuse(self, subject: str, offenders: Sequence[object], cure: str) -> None:
-        """One line for all the offenders, if there are any."""
-        if offenders:
-            self.problems.append(f"{subject}: {listing(offenders)}; {cure}")
-
-    def refuse_alike(self, errors: Sequence[tuple[object, Exception]]) -> None:
-        """Errors that each begin with their own file's name: one line for those that go on in the same words."""
-        files_by_complaint = defaultdict(list)
-        for file, error in errors:
-            files_by_complaint[str(error).removeprefix(str(file))].append(file)
-        self.problems += [listing(files) + complaint for complaint, files in files_by_complaint.items()]
-
-    def mention(self, subject: str, offenders: Sequence[object]) -> None:
-        if offenders:
-            self.notes.append(f"{subject}: {listing(offenders)}")
+    def column(self, name: str, key: str) -> list[str | None]:
+        """The cells of the column that the config's `key`, such as `target`, names."""
+        header = self.header(name)
+        if header is None:
+            near = difflib.get_close_matches(name, self.columns, 1)
+            advice = f"did you mean {near[0]!r}?" if near else f"choose from {listing(self.columns)}"
+            raise ParaboostError(f"{key}: the table has no column {name!r}; {advice}")
+        if header in self.doubts:
+            raise ParaboostError(f"{key}: {self.doubts[header]}")
+        return self.columns[header]

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from paraboost.corpus.clips import Clip, Findings
+from paraboost.core.clips import Clip
+from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.tables import Table, find_column, merge_spellings, text_key
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ def read_speakers(corpus: "Corpus", table: Table, findings: Findings) -> list[st
         padded = [name for name in distinct if name[0] == "0" and name.lstrip("0") in distinct]
         findings.mention("speakers who differ only in leading zeros count as two", padded)
     else:  # a task refuses to make a split of its own from these
-        findings.notes.append("no speakers are given, so the split could not be checked for shared speakers")
+        findings.remark("no speakers are given, so the split could not be checked for shared speakers")
     return speakers
 
 
@@ -63,7 +64,7 @@ def _speakers_by_pattern(text: str, names: Sequence[str | None], findings: Findi
     unmatched = [name for name, speaker in zip(names, speakers, strict=True) if name and not speaker]
     findings.refuse(f"speaker_pattern: '{text}' finds no speaker in", unmatched, "put brackets around the speaker")
     if len(set(speakers)) == len(names) > 1:
-        findings.notes.append(f"speaker_pattern '{text}' gives every clip a speaker of its own")
+        findings.remark(f"speaker_pattern '{text}' gives every clip a speaker of its own")
     return speakers
 
 

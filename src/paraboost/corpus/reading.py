@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from paraboost.core import limits
+from paraboost.core.clips import Clip
 from paraboost.core.errors import ParaboostError, listing
 from paraboost.core.fingerprint import digest
 from paraboost.core.types import HOP_SECONDS, Source
 from paraboost.corpus.clip_events import ClipEvents, read_events, without_background
-from paraboost.corpus.clips import CheckedCorpus, Clip, Findings
+from paraboost.corpus.clips import CheckedCorpus
+from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.feature_files import FeatureFiles, Rows, open_feature_files
 from paraboost.corpus.formats.tables import Table, find_column, merge_spellings, read_table
 from paraboost.corpus.locating import Locator

@@ -1,11 +1,13 @@
 """A corpus's keys in the config."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from paraboost.core.sections import OneOrMore, Section, TypedPath
 from paraboost.core.types import DEFAULT_RATE, HIGHEST_RATE, LOWEST_RATE
+
+PATH_KEYS = ("table", "audio", "events", "feature_files", "sheet", "turns")  # relative to the config
 
 
 class Corpus(Section):
@@ -16,6 +18,11 @@ class Corpus(Section):
     feature_files: OneOrMore[TypedPath] | None = None
     rate: int = Field(DEFAULT_RATE, ge=LOWEST_RATE, le=HIGHEST_RATE)
     tier: str | None = None
+    columns: dict[str, str | None] = {}  # a header for each role; null dismisses a role or a header
+    sheet: TypedPath | None = None
+    turns: TypedPath | None = None
+    segment: Literal["pauses"] | Annotated[float, Field(gt=0)] | None = None
+    citation: str | None = None
     speaker_pattern: str | None = None
     speakers: Literal["unknown"] | None = None
     allow_shared_speakers: bool = False

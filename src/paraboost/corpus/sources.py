@@ -1,12 +1,12 @@
 """Turning files, folders and tables into a list of recordings."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from paraboost.core.clips import NamedSource
 from paraboost.core.errors import ParaboostError, listing, raise_all
 from paraboost.core.types import Source
-from paraboost.corpus.clips import NamedSource
 from paraboost.corpus.formats.numbers import parse_times
 from paraboost.corpus.formats.tables import TABLE_SUFFIXES, Table, find_column, merge_spellings, read_table
 from paraboost.corpus.locating import Locator, files_under
@@ -15,7 +15,7 @@ Item = str | os.PathLike[str]
 Span = tuple[float | None, float | None]
 
 
-def find_sources(items: Item | Iterable[Item]) -> list[NamedSource]:
+def find_sources(items: Item | Iterable[Item], columns: Mapping[str, str | None] | None = None) -> list[NamedSource]:
     """A file that is missing stays in the list, so that reading it names it and the others go ahead."""
     sources = []
     for item in as_items(items):

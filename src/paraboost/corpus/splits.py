@@ -1,13 +1,17 @@
 """Train, dev and test sets that share no speaker and no audio."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import chain
 
 from paraboost.core import limits
+from paraboost.core.clips import Clip
 from paraboost.core.errors import ParaboostError, listing
 from paraboost.core.fingerprint import digest
 from paraboost.core.types import Split
-from paraboost.corpus.clips import Clip
+from paraboost.corpus.sharing import recording_of, shared_audio, sharing_pairs
+
+__all__ = ["Splitter", "hold_out", "linked_groups", "shared_audio"]
 
 HELD_OUT_SHARE = 0.2
 FEWEST_HELD_OUT = 2
@@ -24,14 +28,31 @@ def linked_groups(clips: Sequence[Clip]) -> list[str]:
             name = parents[name]
         return name
 
-    # Without speakers, the segments of one recording at least stay together.
-    owners = [clip.name if clip.speaker is None else clip.speaker for clip in clips]
-    first_owner: dict[str, str] = {}
-    for clip, owner in zip(clips, owners, strict=True):
-        if not clip.silent:
-            kept, joined = sorted((root(first_owner.setdefault(clip.digest, owner)), root(owner)))
-            parents[joined] = kept
+    owners = _owners(clips)
+    for pair in chain(sharing_pairs(clips), _anonymous_pairs(clips)):
+        kept, joined = sorted(root(owners[clip]) for clip in pair)
+        parents[joined] = kept
     return [root(owner) for owner in owners]
+
+
+def _owners(clips: Sequence[Clip]) -> list[str]:
+    """Each clip's speaker, or else its name. Two corpora may use one name for different recordings."""
+    recordings = defaultdict(set)
+    for clip in clips:
+        if clip.speaker is None:
+            recordings[clip.name].add(recording_of(clip))
+    return [
+        clip.speaker or (clip.name if len(recordings[clip.name]) == 1 else f"{clip.name} ({recording_of(clip)})")
+        for clip in clips
+    ]
+
+
+def _anonymous_pairs(clips: Sequence[Clip]) -> Iterator[tuple[int, int]]:
+    """Without speakers, the segments of one recording at least stay together."""
+    firsts: dict[str, int] = {}
+    for index, clip in enumerate(clips):
+        if clip.speaker is None and clip.is_segment:
+            yield firsts.setdefault(recording_of(clip), index), index
 
 
 def _classes_by_group(groups: Sequence[str], labels: Sequence[Hashable | None]) -> dict[str, set[Hashable]]:
@@ -125,6 +146,16 @@ class Splitter:
         if not dev:
             train, dev = self._divide(train, "dev")
         return [Split(ONLY_SPLIT, train, dev, test)]
+
+    def with_test(self, test_clips: Sequence[int], name: str = ONLY_SPLIT) -> Split:
+        """These clips are the test set, and all others train or dev. A given dev partition is used."""
+        tested = set(test_clips)
+        others = self._labelled([clip for clip in range(len(self.clips)) if clip not in tested])
+        dev = [clip for clip in others if self.clips[clip].partition == "dev"]
+        train = [clip for clip in others if self.clips[clip].partition != "dev"]
+        if not (train and dev):
+            train, dev = self._divide(others, f"dev of {name}")
+        return Split(name, train, dev, list(test_clips))
 
     def numbered_folds(self, count: int) -> list[str]:
         _refuse_fold_count(count)

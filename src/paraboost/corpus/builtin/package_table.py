@@ -6,7 +6,7 @@ from pathlib import Path
 from paraboost.core.errors import ParaboostError, listing, raise_all
 from paraboost.corpus.builtin.package_labels import LABELS, Label, recognise
 from paraboost.corpus.builtin.packages import Package
-from paraboost.corpus.clips import Findings
+from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.event_files import read_mlf
 from paraboost.corpus.formats.feature_files import open_feature_files
 from paraboost.corpus.formats.tables import Table, find_column, header_key, read_table

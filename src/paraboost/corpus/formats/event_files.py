@@ -8,8 +8,8 @@ from pathlib import Path
 
 from paraboost.core.errors import ParaboostError, listing
 from paraboost.core.types import Event
-from paraboost.corpus.clips import Findings
 from paraboost.corpus.events import TIER
+from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.numbers import parse_number
 from paraboost.corpus.formats.tables import find_column, read_table, read_text, text_key, unreadable
 from paraboost.corpus.locating import files_under

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from paraboost.core.clips import Clip
 from paraboost.core.errors import ParaboostError, listing, raise_all
 from paraboost.core.fingerprint import digest
 from paraboost.core.types import HOP_SECONDS, Event
-from paraboost.corpus.clips import Clip, Findings
+from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.feature_cache import Block, FeatureFile, load_feature_file
 from paraboost.corpus.formats.tables import Table, find_column, header_key, read_table
 from paraboost.corpus.locating import files_under, match_names

@@ -10,7 +10,7 @@ from paraboost.core.errors import ParaboostError, listing
 from paraboost.core.files import whole
 from paraboost.core.fingerprint import digest
 from paraboost.core.spreadsheet import write_csv
-from paraboost.corpus.clips import Findings
+from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.tables import Table, find_column, merge_spellings, read_table, read_text, text_key
 from paraboost.corpus.partitions import PARTITIONS
 from paraboost.corpus.reading import Reader
