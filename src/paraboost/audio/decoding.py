@@ -15,6 +15,7 @@ from paraboost.core import limits
 from paraboost.core.errors import ParaboostError
 from paraboost.core.types import Source
 
+AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3")
 BLOCK_FRAMES = 1 << 18
 END_TOLERANCE_SECONDS = 0.1  # a segment's end, rounded by hand, may pass the recording's by this much
 LOWEST_RATE = 1000
