@@ -18,8 +18,9 @@ from paraboost.core.types import DEFAULT_RATE
 from paraboost.features import embeddings, mfcc
 from paraboost.features.sets import FeatureSettings
 from paraboost.kernels.threads import available_cores
+from paraboost.learners.dnn import DnnOptions
 from paraboost.learners.interface import Training
-from paraboost.learners.table import LEARNERS, DnnOptions, load_learner
+from paraboost.learners.table import LEARNERS, load_learner
 
 EMODB = CORPORA / "emodb"
 CORES = available_cores()

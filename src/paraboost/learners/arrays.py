@@ -20,11 +20,20 @@ def checked(model: Model, name: str, shape: tuple[int | None, ...], dtype: DType
     return array
 
 
-def check_scaling_and_stops(model: Model, width: int) -> int:
+def check_scaling_and_stops(model: Model, width: int, stop: float | None) -> int:
     """Check the parts that linear models and networks share, and give the number of stops."""
     checked(model, "centre", (width,))
     checked(model, "gain", (width,))
-    return len(checked(model, "stops", (None,), np.float64))
+    count = len(checked(model, "stops", (None,), np.float64))
+    if stop is not None:
+        stop_indices(model, [stop])
+    return count
+
+
+def check_steps(stop: float | None, steps: int) -> None:
+    """Raise ValueError unless a model of this many rounds or stages can answer at `stop`."""
+    if stop is not None and not (1 <= stop <= steps and stop == int(stop)):
+        raise ValueError(f"the model has {steps} steps, and cannot stop at {stop}")
 
 
 def stop_indices(model: Model, stops: Sequence[float]) -> np.ndarray:

@@ -3,20 +3,19 @@
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
+from functools import partial
 
 import numpy as np
 
-from paraboost.boosting.binning import bin_examples
 from paraboost.boosting.ensemble import Ensemble
-from paraboost.boosting.problem import Problem, outputs_for
-from paraboost.boosting.scoring import logit_scales, staged_margins, to_logits
-from paraboost.boosting.settings import BoostingSettings
-from paraboost.boosting.training import train
+from paraboost.boosting.settings import Base, BoostingSettings
 from paraboost.core.examples import Examples
 from paraboost.kernels.threads import thread_map
-from paraboost.learners.interface import Model, Options, Training
+from paraboost.learners.arrays import check_steps, stops_up_to
+from paraboost.learners.interface import Cost, LearnerKind, Model, Options, Training
 
 STOP_EVERY = 100
+_SEARCHES = {"adaptive": "by an adaptive bandit", "exp3p": "by EXP3.P (Auer et al., 2002)", "uniform": "uniformly"}
 
 
 def _settings(options: Options) -> BoostingSettings:
@@ -24,12 +23,51 @@ def _settings(options: Options) -> BoostingSettings:
     return BoostingSettings(**{name: value for name, value in options.items() if name in names})
 
 
+def _words(base: Base, options: Options, regression: bool) -> str:
+    settings = _settings(options)
+    bases = {
+        "stump": "decision stumps",
+        "product": f"products of {settings.terms} stumps",
+        "tree": f"trees of {settings.leaves} leaves",
+    }
+    searched = "all features"
+    if settings.search != "full":
+        searched = f"{settings.arms} features drawn {_SEARCHES[settings.search]}"
+    return (
+        f"AdaBoost.MH (Schapire and Singer, 1999; Gosztolya et al., 2013) on {bases[base]} for up to "
+        f"{settings.iterations:,} rounds, searching {searched} for each decision, at "
+        f"{'one random threshold' if settings.draws_cuts(base) else 'every threshold'} between {settings.max_bins} "
+        f"bins, with {'real-valued' if settings.real_votes else 'discrete'} votes and a shrinkage of "
+        f"{settings.step(base):g} (on class-balanced bags where classes were given equal weight)"
+    )
+
+
+def _cost(base: Base, options: Options, rows: float, width: int, outputs: int) -> Cost:
+    settings = _settings(options)
+    arms = width if settings.search == "full" else min(width, settings.arms)
+    scans = settings.iterations * arms * {"stump": 1, "product": 4, "tree": 6}[base]
+    return Cost(scans * (4e-7 + rows * (1 + outputs / 8) * 6e-10), 40 + rows * (width + outputs * 24) * 1e-6)
+
+
+def _kind(base: Base, **traits: bool) -> LearnerKind:
+    words, cost = partial(_words, base), partial(_cost, base)
+    return LearnerKind(__name__, BoostingSettings, "rounds", words, cost, boosted=True, **traits)
+
+
+STUMP = _kind("stump", regresses=False)
+PRODUCT = _kind("product", regresses=False)
+TREE = _kind("tree", regresses=False)
+
+
 def stops(options: Options) -> list[float]:
-    last = _settings(options).iterations
-    return [*range(STOP_EVERY, last, STOP_EVERY), last]
+    return stops_up_to(_settings(options).iterations, STOP_EVERY)
 
 
 def fit(training: Training, options: Options, stops: Sequence[float]) -> list[Model]:
+    from paraboost.boosting.binning import bin_examples
+    from paraboost.boosting.problem import Problem
+    from paraboost.boosting.training import train
+
     settings, rounds = _settings(options), int(max(stops))
     drawn = np.zeros(len(training.examples), bool)
     for draw in training.draws:
@@ -44,25 +82,30 @@ def fit(training: Training, options: Options, stops: Sequence[float]) -> list[Mo
             training.progress(done / (rounds * len(training.seeds)))
 
     def fit_one(model: int) -> Model:
-        chosen, repeats = np.unique(training.draws[model], return_counts=True)
+        chosen, _, weights = training.drawn(model)
         labels = training.labels[chosen]
-        problem = Problem(binned, chosen, labels, training.classes, repeats, "balanced" if training.balanced else None)
+        problem = Problem(binned, chosen, labels, training.classes, weights, "balanced" if training.balanced else None)
         return train(problem, options["learner"], settings, training.seeds[model], rounds, advance)._asdict()
 
     return thread_map(fit_one, range(len(training.seeds)), training.threads)
 
 
 def logits(models: Sequence[Model], examples: Examples, stops: Sequence[float], threads: int) -> Iterator[np.ndarray]:
+    from paraboost.boosting.scoring import logit_scales, staged_margins, to_logits
+
     ensembles, rounds = [_ensemble(model) for model in models], [int(stop) for stop in stops]
     scales = np.stack([logit_scales(ensemble, rounds) for ensemble in ensembles], axis=1)
     for margins, scale in zip(staged_margins(ensembles, examples, rounds, threads), scales, strict=True):
         yield to_logits(margins * scale[:, None, None])
 
 
-def check(model: Model, width: int, classes: int) -> None:
+def check(model: Model, width: int, classes: int, stop: float | None = None) -> None:
+    from paraboost.boosting.problem import outputs_for
+
     if missing := [name for name in Ensemble._fields if name not in model]:
         raise ValueError(f"the booster lacks its {', '.join(missing)}")
     _ensemble(model).check(width, outputs_for(classes))
+    check_steps(stop, len(model["alphas"]))
 
 
 def usage(model: Model, width: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,17 +1,50 @@
 """A fully connected ReLU network with a softmax output, on standardised inputs."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
+from typing import Annotated, Literal
 
 import numpy as np
+from annotated_types import Interval, Len
 
 from paraboost.core.examples import Examples
 from paraboost.learners.arrays import check_scaling_and_stops, checked, stop_indices, stops_up_to
 from paraboost.learners.blocks import margins_by_stop
-from paraboost.learners.interface import Model, Options, Training
+from paraboost.learners.interface import Cost, Count, LearnerKind, Model, Options, Training
 from paraboost.learners.sample import samples, standardised
 
 Layers = list[tuple[np.ndarray, np.ndarray]]  # weights (inputs, outputs) and biases
+Widths = Annotated[tuple[Annotated[int, Interval(ge=1, le=8192)], ...], Len(1, 32)]
+
+
+@dataclass(frozen=True)
+class DnnOptions:
+    widths: Widths = (256, 256, 128, 128, 64, 64, 32)
+    dropout: Annotated[float, Interval(ge=0, lt=1)] = 0.2
+    loss: Literal["mse", "log"] = "log"
+    rate: Annotated[float, Interval(gt=0, le=1)] = 0.001
+    epochs: Annotated[int, Interval(ge=1, le=10_000)] = 50
+    every: Count = 5  # epochs between the stops; `epochs` or more leaves dev no choice
+    batch: Count | None = None  # default: by the number of examples
+
+
+def _words(options: Options, regression: bool) -> str:
+    loss = "the squared error" if regression or options["loss"] == "mse" else "the log loss"
+    batches = f" in batches of {options['batch']}" if options["batch"] else ""
+    return (
+        f"a ReLU network (Raju et al., 2018) with hidden layers of {'-'.join(map(str, options['widths']))} units and "
+        f"dropout {options['dropout']:g}, on standardised features, minimising {loss} by Adam at rate "
+        f"{options['rate']:g}{batches} for up to {options['epochs']} epochs"
+    )
+
+
+def _cost(options: Options, rows: float, width: int, outputs: int) -> Cost:
+    parameters = parameter_count([width, *options["widths"], outputs])
+    return Cost(options["epochs"] * rows * parameters * 1.5e-10, 100 + parameters * (len(stops(options)) + 8) * 4e-6)
+
+
+DNN = LearnerKind(__name__, DnnOptions, "epochs", _words, _cost, regresses=False)
 
 
 def stops(options: Options) -> list[float]:
@@ -61,8 +94,8 @@ def logits(models: Sequence[Model], examples: Examples, stops: Sequence[float], 
     return margins_by_stop(margins, (len(stops), len(models), len(examples), widths[-1]), max(widths), threads)
 
 
-def check(model: Model, width: int, classes: int) -> None:
+def check(model: Model, width: int, classes: int, stop: float | None = None) -> None:
     widths = checked(model, "widths", (None,), np.int64).tolist()
     if len(widths) < 2 or min(widths) < 1 or (widths[0], widths[-1]) != (width, classes):
         raise ValueError(f"widths must be positive, and lead from {width} features to {classes} classes")
-    checked(model, "parameters", (check_scaling_and_stops(model, width), parameter_count(widths)))
+    checked(model, "parameters", (check_scaling_and_stops(model, width, stop), parameter_count(widths)))

@@ -60,8 +60,9 @@ class Trainer:
     def __init__(self, sample: Sample, options: Options) -> None:
         self._sample, self._rate, self._random = sample, options["rate"], np.random.default_rng(sample.seed)
         self._drawn = np.repeat(np.arange(len(sample.labels)), sample.repeats)
+        self._weights = sample.class_weights[sample.labels] * (sample.shares / sample.repeats)  # of one repeat
         self._batch = options["batch"] or min(max(len(self._drawn) // STEPS_AN_EPOCH, SMALLEST_BATCH), LARGEST_BATCH)
-        self.scaling = fit_scaling(sample.examples, sample.repeats, sample.threads)
+        self.scaling = fit_scaling(sample.examples, sample.shares, sample.threads)
         widths = [sample.examples.width, *options["widths"], sample.classes]
         parameters = np.zeros(parameter_count(widths), np.float32)
         for matrix, _ in layers_of(parameters, widths):
@@ -83,7 +84,7 @@ class Trainer:
 
         def of_chunk(chunk: slice) -> list[np.ndarray]:
             inputs, labels = standardised(sample.examples.take(batch[chunk]), self.scaling), sample.labels[batch[chunk]]
-            weights = (sample.class_weights[labels] / len(batch)).astype(np.float32)
+            weights = (self._weights[batch[chunk]] / len(batch)).astype(np.float32)
             return [self.network.gradient(inputs, labels, weights, keys[chunk.start // CHUNK_ROWS])]
 
         return sum_over(of_chunk, chunks, min(sample.threads, len(chunks)))[0]

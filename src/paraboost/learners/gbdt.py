@@ -1,27 +1,47 @@
 """Gradient-boosted trees on the log loss. A model is its trees' nodes in flat arrays."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Interval
 
+from paraboost.core import limits
 from paraboost.core.examples import Examples
-from paraboost.kernels.jit import kernel
 from paraboost.kernels.threads import thread_map
-from paraboost.learners.arrays import checked, stops_up_to
+from paraboost.learners.arrays import check_steps, checked, stops_up_to
 from paraboost.learners.blocks import cut
-from paraboost.learners.interface import Model, Options, Training
+from paraboost.learners.interface import Cost, Count, LearnerKind, Model, Options, Training
 from paraboost.learners.sample import samples
 
 BLOCK_ROWS = 4096
 
 
-class Nodes(NamedTuple):
-    features: np.ndarray
-    thresholds: np.ndarray  # a value above it goes right
-    missing_right: np.ndarray
-    children: np.ndarray  # (nodes, 2), left and right, always later nodes; a leaf's are zero
-    values: np.ndarray  # what a leaf adds to its class's margin
+@dataclass(frozen=True)
+class GbdtOptions:
+    stages: Annotated[int, Interval(ge=1, le=limits.ROUNDS)] = 100
+    every: Count = 10  # stages between the stops; `stages` or more leaves dev no choice
+    rate: Annotated[float, Interval(gt=0, le=1)] = 0.1
+    depth: Annotated[int, Interval(ge=1, le=16)] = 3
+    tried: Count = 128  # features that a split chooses among, drawn at random if there are more
+    max_bins: Annotated[int, Interval(ge=2, le=255)] = 64
+
+
+def _words(options: Options, regression: bool) -> str:
+    return (
+        f"gradient-boosted trees (Friedman, 2001) on the {'squared error' if regression else 'log loss'}, of depth "
+        f"{options['depth']} and at rate {options['rate']:g}, for up to {options['stages']} stages, each split "
+        f"choosing among up to {options['tried']} features in {options['max_bins']} bins"
+    )
+
+
+def _cost(options: Options, rows: float, width: int, outputs: int) -> Cost:
+    trees = options["stages"] * (outputs if outputs > 2 else 1)
+    return Cost(1 + trees * width * (rows * 2e-9 + 2 ** options["depth"] * 5e-7), 200 + rows * width * 12e-6)
+
+
+GBDT = LearnerKind(__name__, GbdtOptions, "stages", _words, _cost, regresses=False)
 
 
 def stops(options: Options) -> list[float]:
@@ -35,13 +55,15 @@ def fit(training: Training, options: Options, stops: Sequence[float]) -> list[Mo
 
 
 def logits(models: Sequence[Model], examples: Examples, stops: Sequence[float], threads: int) -> Iterator[np.ndarray]:
+    from paraboost.learners.gbdt_scoring import Nodes, add_trees
+
     totals = np.stack([np.tile(model["priors"], (len(examples), 1)) for model in models])
     starts = (examples.rows - examples.context) * examples.values.shape[1]
 
     def add(model: Model, total: np.ndarray, stages: slice) -> None:
         nodes, roots = Nodes(*(model[name] for name in Nodes._fields)), model["roots"][stages]
         blocks, values = cut(len(examples), BLOCK_ROWS), examples.values.ravel()
-        thread_map(lambda block: _add_trees(nodes, roots, values, starts[block], total[block]), blocks, threads)
+        thread_map(lambda block: add_trees(nodes, roots, values, starts[block], total[block]), blocks, threads)
 
     for done, stop in zip([0, *stops], stops, strict=False):
         for model, total in zip(models, totals, strict=True):
@@ -49,30 +71,13 @@ def logits(models: Sequence[Model], examples: Examples, stops: Sequence[float], 
         yield totals
 
 
-@kernel
-def _add_trees(nodes: Nodes, roots: np.ndarray, values: np.ndarray, starts: np.ndarray, totals: np.ndarray) -> None:
-    """An example's features lie side by side in `values`, from its start. Two classes share one tree a stage."""
-    features, thresholds, missing_right, children, leaf_values = nodes
-    for stage in range(len(roots)):
-        for tree in range(roots.shape[1]):
-            for example in range(len(starts)):
-                node = roots[stage, tree]
-                while children[node, 0]:
-                    value = values[starts[example] + features[node]]
-                    node = children[node, np.intp((value > thresholds[node]) | (np.isnan(value) & missing_right[node]))]
-                if roots.shape[1] == 1:
-                    totals[example, 0] -= leaf_values[node] / 2
-                    totals[example, 1] += leaf_values[node] / 2
-                else:
-                    totals[example, tree] += leaf_values[node]
-
-
-def check(model: Model, width: int, classes: int) -> None:
+def check(model: Model, width: int, classes: int, stop: float | None = None) -> None:
     count = len(checked(model, "values", (None,)))
     checked(model, "thresholds", (count,))
     checked(model, "missing_right", (count,), np.bool_)
     checked(model, "priors", (classes,))
     roots = checked(model, "roots", (None, classes if classes > 2 else 1), np.int32)
+    check_steps(stop, len(roots))
     features = checked(model, "features", (count,), np.int32)
     children = checked(model, "children", (count, 2), np.int32)
     leads_on = ((children > np.arange(count)[:, None]) & (children < count)) | (children[:, :1] == 0)

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Interval, Len
 
 from paraboost.core.examples import Examples
 from paraboost.learners.arrays import check_scaling_and_stops, checked, stop_indices
 from paraboost.learners.blocks import margins_by_stop, row_blocks, sum_over
-from paraboost.learners.design import Design, Spectrum
-from paraboost.learners.interface import Model, Options
+from paraboost.learners.design import GRAM_ROWS, HELD_VALUES, Design, Spectrum
+from paraboost.learners.interface import Cost, Model, Options
 from paraboost.learners.lbfgs import Evaluation, minimise_together
 from paraboost.learners.sample import Sample
 
@@ -18,6 +20,20 @@ from paraboost.learners.sample import Sample
 Loss = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
 # From examples and a model's scaling, the dense matrix that its weights apply to.
 Transform = Callable[[Examples, Model], np.ndarray]
+Costs = Annotated[tuple[Annotated[float, Interval(ge=1e-12, le=1e6)], ...], Len(1, 50)]
+
+
+def cost(options: Options, rows: float, width: int, outputs: int) -> Cost:
+    held = min(rows * width, HELD_VALUES) * 4e-6
+    if rows <= min(width, GRAM_ROWS):
+        return Cost(0.02 + rows * width * (2e-8 + rows * 1.5e-11), 20 + held + rows * rows * 16e-6)
+    return Cost(0.1 + rows * width * outputs * 1e-7, 300 + held)
+
+
+def choices_of_c(options: Options) -> str:
+    """For the methods paragraph."""
+    values = [f"{c:g}" for c in stops(options)]
+    return f"C = {values[0]}" if len(values) == 1 else f"C among {', '.join(values[:-1])} and {values[-1]}"
 
 
 def stops(options: Options) -> list[float]:
@@ -96,7 +112,7 @@ def logits(
     return margins_by_stop(margins, (len(stops), len(models), len(examples), classes), examples.width, threads)
 
 
-def check(model: Model, width: int, classes: int) -> None:
-    stops = check_scaling_and_stops(model, width)
+def check(model: Model, width: int, classes: int, stop: float | None = None) -> None:
+    stops = check_scaling_and_stops(model, width, stop)
     checked(model, "weights", (stops, classes, width))
     checked(model, "intercepts", (stops, classes))

@@ -6,6 +6,7 @@ The second term keeps it from leaning on the few directions in which recordings 
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -14,13 +15,28 @@ from paraboost.core.examples import Examples
 from paraboost.learners import linear
 from paraboost.learners.blocks import row_blocks, sum_over
 from paraboost.learners.design import Design, Spectrum, principal_axes, spectrum_of
-from paraboost.learners.interface import Model, Options, Training
+from paraboost.learners.interface import LearnerKind, Model, Options, Training
 from paraboost.learners.sample import Sample, fit_scaling, samples, standardised
 
 FURTHEST_DEVIATIONS = 3.0  # functionals have heavy tails, and a new speaker's lie further out still
 RELEVANCE_POWER = 0.35
 LEAST_VARIANCE = 0.01  # within classes, so that no one feature can take all the emphasis
 TOTAL_VARIANCE = 400.0  # of the features together. It sets the balance of the two penalties, for any width.
+
+
+@dataclass(frozen=True)
+class LogisticOptions:
+    c: linear.Costs = (0.003, 0.01, 0.03)
+
+
+def _words(options: Options, regression: bool) -> str:
+    return (
+        "logistic regression on standardised, clipped and relevance-weighted features, its margins penalised, "
+        f"with {linear.choices_of_c(options)}"
+    )
+
+
+LOGISTIC = LearnerKind(__name__, LogisticOptions, "C", _words, linear.cost, counts_stops=False, regresses=False)
 
 
 def clipped(examples: Examples, scaling: Model) -> np.ndarray:
@@ -38,10 +54,10 @@ def fit(training: Training, options: Options, stops: Sequence[float]) -> list[Mo
 
 
 def _fit(sample: Sample, stops: Sequence[float]) -> Model:
-    scaling = fit_scaling(sample.examples, sample.repeats, sample.threads)
+    scaling = fit_scaling(sample.examples, sample.shares, sample.threads)
     emphasis = _emphasis(sample, scaling)
     design = linear.design_of(sample, lambda examples: clipped(examples, scaling) * emphasis)
-    loss = partial(_penalised_log_loss, (1 / (sample.class_weights * sample.repeats.sum())).astype(np.float32))
+    loss = partial(_penalised_log_loss, (1 / (sample.class_weights * sample.shares.sum())).astype(np.float32))
     if design.suits_gram:
         solution = design.combine(_solve_in_row_space(design.gram(), sample, loss, stops))
     else:
@@ -54,14 +70,14 @@ def _emphasis(sample: Sample, scaling: Model) -> np.ndarray:
     """A factor a feature, rising with its variance between classes over that within. It lightens the penalty."""
 
     def sums(block: slice) -> tuple[np.ndarray, np.ndarray]:
-        values, repeats = clipped(sample.examples.take(block), scaling), sample.repeats[block].astype(np.float32)
+        values, shares = clipped(sample.examples.take(block), scaling), sample.shares[block].astype(np.float32)
         members = sample.labels[block] == np.arange(sample.classes)[:, None]
-        return ((members * repeats) @ values).astype(float), (repeats @ np.square(values)).astype(float)
+        return ((members * shares) @ values).astype(float), (shares @ np.square(values)).astype(float)
 
     by_class, squares = sum_over(sums, row_blocks(len(sample.labels), sample.examples.width), sample.threads)
-    counts, drawn = np.bincount(sample.labels, sample.repeats, sample.classes), sample.repeats.sum()
+    counts, drawn = np.bincount(sample.labels, sample.shares, sample.classes), sample.shares.sum()
     mean, mean_square = by_class.sum(axis=0) / drawn, squares / drawn
-    between = counts @ np.square(by_class / np.maximum(counts, 1)[:, None] - mean) / drawn
+    between = counts @ np.square(by_class / np.where(counts > 0, counts, 1)[:, None] - mean) / drawn
     within = mean_square - np.square(mean) - between
     # The last term is what chance gives. A feature that says nothing alone may still correct another.
     emphasis = (between / (within + LEAST_VARIANCE) + 1 / drawn) ** RELEVANCE_POWER

@@ -7,7 +7,7 @@ import numpy as np
 
 from paraboost.core.examples import Examples
 from paraboost.learners.blocks import row_blocks, sum_over
-from paraboost.learners.interface import Model, Training
+from paraboost.learners.interface import REGRESSION, Model, Training
 
 # A feature whose deviation is below this share of its mean differs only by float32's rounding.
 ROUNDING = 1e-7
@@ -23,6 +23,7 @@ class Sample:
     labels: np.ndarray
     classes: int
     repeats: np.ndarray  # how often each example was drawn
+    shares: np.ndarray  # `repeats` times the examples' own weights, with the same sum
     class_weights: np.ndarray  # they average one over the draw
     seed: int
     threads: int
@@ -30,7 +31,10 @@ class Sample:
 
     @property
     def weights(self) -> np.ndarray:
-        return (self.repeats * self.class_weights[self.labels]).astype(np.float32)
+        """The shares, times the weight of each example's class."""
+        if self.classes == REGRESSION:
+            return self.shares.astype(np.float32)
+        return (self.shares * self.class_weights[self.labels]).astype(np.float32)
 
 
 def samples(training: Training) -> Iterator[Sample]:
@@ -39,16 +43,19 @@ def samples(training: Training) -> Iterator[Sample]:
     def reporter(models_done: int) -> Callable[[float], None]:
         return lambda share: training.progress((models_done + share) / len(training.seeds))
 
-    for index, (seed, draw) in enumerate(zip(training.seeds, training.draws, strict=True)):
-        chosen, repeats = np.unique(draw, return_counts=True)
-        counts = np.bincount(training.labels[draw], minlength=training.classes)
-        balancing = len(draw) / (np.count_nonzero(counts) * np.maximum(counts, 1))
+    for index, seed in enumerate(training.seeds):
+        chosen, repeats, shares = training.drawn(index)
+        class_weights = np.ones(training.classes)
+        if training.balanced and training.classes != REGRESSION:
+            totals = np.bincount(training.labels[chosen], shares, training.classes)
+            class_weights = repeats.sum() / (np.count_nonzero(totals) * np.where(totals > 0, totals, 1))
         yield Sample(
             examples=training.examples.take(chosen),
             labels=training.labels[chosen],
             classes=training.classes,
             repeats=repeats,
-            class_weights=balancing if training.balanced else np.ones(training.classes),
+            shares=shares,
+            class_weights=class_weights,
             seed=seed,
             threads=training.threads,
             progress=reporter(index),
@@ -56,12 +63,12 @@ def samples(training: Training) -> Iterator[Sample]:
         training.progress((index + 1) / len(training.seeds))
 
 
-def fit_scaling(examples: Examples, repeats: np.ndarray, threads: int) -> Model:
+def fit_scaling(examples: Examples, shares: np.ndarray, threads: int) -> Model:
     """Each feature's `centre` and the `gain` that gives it unit variance; a constant feature's gain is zero."""
 
     def mean_of(term: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         def sums(block: slice) -> tuple[np.ndarray, np.ndarray]:
-            terms, weights = term(examples.take(block).dense().astype(np.float64)), repeats[block].astype(np.float64)
+            terms, weights = term(examples.take(block).dense().astype(np.float64)), shares[block].astype(np.float64)
             missing = np.isnan(terms)
             terms[missing] = 0
             return weights @ terms, weights.sum() - (weights @ missing if missing.any() else 0)

@@ -1,78 +1,47 @@
-"""The table of learners and their options. Importing it is cheap: a learner's module loads when it is first used."""
+"""The table of learners. Looking one up is cheap: each imports numba or scikit-learn only when it works."""
 
-from dataclasses import dataclass
+import difflib
 from importlib import import_module
-from typing import Annotated, Literal, cast
+from pkgutil import resolve_name
+from typing import cast
 
-from annotated_types import Ge, Interval, Len
+from paraboost.core.errors import ParaboostError
+from paraboost.learners.interface import Learner, LearnerKind
 
-from paraboost.boosting.settings import BoostingSettings
-from paraboost.core import limits
-from paraboost.learners.interface import Learner
-
-Count = Annotated[int, Ge(1)]
-Rounds = Annotated[int, Interval(ge=1, le=limits.ROUNDS)]
-Costs = Annotated[tuple[Annotated[float, Interval(ge=1e-12, le=1e6)], ...], Len(1, 50)]
-
-
-@dataclass(frozen=True)
-class SvmOptions:
-    c: Costs = (1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)
-
-
-@dataclass(frozen=True)
-class LogisticOptions:
-    c: Costs = (0.003, 0.01, 0.03)
-
-
-@dataclass(frozen=True)
-class GbdtOptions:
-    stages: Rounds = 100
-    every: Count = 10  # stages between the stops; `stages` or more leaves dev no choice
-    rate: Annotated[float, Interval(gt=0, le=1)] = 0.1
-    depth: Annotated[int, Interval(ge=1, le=16)] = 3
-    tried: Count = 128  # features that a split chooses among, drawn at random if there are more
-    max_bins: Annotated[int, Interval(ge=2, le=255)] = 64
-
-
-@dataclass(frozen=True)
-class DnnOptions:
-    widths: Annotated[tuple[Annotated[int, Interval(ge=1, le=8192)], ...], Len(1, 32)] = (
-        256,
-        256,
-        128,
-        128,
-        64,
-        64,
-        32,
-    )
-    dropout: Annotated[float, Interval(ge=0, lt=1)] = 0.2
-    loss: Literal["mse", "log"] = "log"
-    rate: Annotated[float, Interval(gt=0, le=1)] = 0.001
-    epochs: Annotated[int, Interval(ge=1, le=10_000)] = 50
-    every: Count = 5  # epochs between the stops; `epochs` or more leaves dev no choice
-    batch: Count | None = None  # default: by the number of examples
-
-
-@dataclass(frozen=True)
-class LearnerKind:
-    module: str
-    options: type
-    stop: str  # what dev chooses, in the report's words
-    boosted: bool = False
-
-
-LEARNERS = {
-    "stump": LearnerKind("paraboost.learners.boosted", BoostingSettings, "rounds", boosted=True),
-    "product": LearnerKind("paraboost.learners.boosted", BoostingSettings, "rounds", boosted=True),
-    "tree": LearnerKind("paraboost.learners.boosted", BoostingSettings, "rounds", boosted=True),
-    "svm": LearnerKind("paraboost.learners.svm", SvmOptions, "C"),
-    "logistic": LearnerKind("paraboost.learners.logistic", LogisticOptions, "C"),
-    "gbdt": LearnerKind("paraboost.learners.gbdt", GbdtOptions, "stages"),
-    "dnn": LearnerKind("paraboost.learners.dnn", DnnOptions, "epochs"),
+# By name rather than by import, so that an edit to one learner leaves the results of the others standing.
+LEARNERS: dict[str, LearnerKind] = {
+    "stump": resolve_name("paraboost.learners.boosted:STUMP"),
+    "product": resolve_name("paraboost.learners.boosted:PRODUCT"),
+    "tree": resolve_name("paraboost.learners.boosted:TREE"),
+    "svm": resolve_name("paraboost.learners.svm:SVM"),
+    "logistic": resolve_name("paraboost.learners.logistic:LOGISTIC"),
+    "gbdt": resolve_name("paraboost.learners.gbdt:GBDT"),
+    "dnn": resolve_name("paraboost.learners.dnn:DNN"),
 }
+_RIVAL: LearnerKind = resolve_name("paraboost.learners.rival:RIVAL")
+
+
+def learner(name: str) -> LearnerKind:
+    """Describe a learner of the table, or a scikit-learn estimator named as "module:Class", without importing it.
+
+    >>> learner("svm").stop, learner("sklearn.svm:SVC").rival
+    ('C', True)
+    """
+    if name in LEARNERS:
+        return LEARNERS[name]
+    module, _, estimator = name.partition(":")
+    if all(part.isidentifier() for part in [*module.split("."), *estimator.split(".")]):
+        return _RIVAL
+    nearest = difflib.get_close_matches(name.lower(), LEARNERS, n=1)
+    cure = f"did you mean {nearest[0]!r}?" if nearest else f"use {', '.join(LEARNERS)}, or 'module:Class' for your own"
+    raise ParaboostError(f"learners: {name!r} is not known; {cure}")
+
+
+def option_sets() -> dict[str, type]:
+    """The options class of each learner of the table that has one."""
+    return {name: kind.options for name, kind in LEARNERS.items() if kind.options is not None}
 
 
 def load_learner(name: str) -> Learner:
-    """The learner's module. Its `options` are the fields of its options class, and `learner`, this name."""
-    return cast(Learner, import_module(LEARNERS[name].module))
+    """The learner's module."""
+    return cast(Learner, import_module(learner(name).module))
