@@ -23,7 +23,7 @@ from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import ScaledTranslation
 
-from paraboost.report.tables import one_line
+from paraboost.report.latex import one_line
 
 DPI = 160
 FONT_SIZE = 8.5
@@ -38,6 +38,7 @@ SHADES = LinearSegmentedColormap.from_list("shades", ["#f6f9fc", "#a9cfe8", "#2f
 WIDER_ALPHABETS = ("Noto Sans CJK JP", "Noto Sans", "Arial Unicode MS")
 STYLE = {
     "text.parse_math": False,  # a label's dollar signs are its own
+    "pdf.fonttype": 42,  # TrueType: publishers' checks reject the default, Type 3
     "font.size": FONT_SIZE,
     "axes.spines.top": False,
     "axes.spines.right": False,

@@ -16,13 +16,15 @@ SCORE_SETTINGS = ("features", "context", "normalise", "resample", "learner")
 
 
 def write_page(task_folders: dict[str, Path], run: dict[str, Any], folder: Path) -> None:
-    """`run` has `version`, `versions`, `data_digest`, `seed` and `synthetic_tasks`."""
+    """`run` has `version`, `versions`, `data_digest`, `seed`, `synthetic_tasks` and, if any failed, `failed_tasks`."""
     tasks = {name: read_json(task_folder / SUMMARY) for name, task_folder in task_folders.items()}
     header = ["task", "system", *SCORE_SETTINGS, "partition", "metric", "value", "low", "high"]
     write_csv(folder / "scores.csv", header, ([name, *row] for name, task in tasks.items() for row in task["scores"]))
     blocks = _across_tasks({name: task["usage"] for name, task in tasks.items() if task["usage"]}, folder / ACROSS)
     with whole(folder / "report.html") as partial:
-        partial.write_text(_render(tasks=tasks, across=blocks, across_folder=ACROSS, run=run), encoding="utf-8")
+        partial.write_text(
+            _render(tasks=tasks, across=blocks, across_folder=ACROSS, run={"failed_tasks": []} | run), encoding="utf-8"
+        )
 
 
 def _across_tasks(rankings: dict[str, across.Ranking], folder: Path) -> list[dict[str, Any]]:

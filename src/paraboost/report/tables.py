@@ -1,14 +1,14 @@
 """A table, and its three forms: CSV, LaTeX and the page's."""
 
 import math
-import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from paraboost.core.spreadsheet import write_csv
 from paraboost.report.columns import DECIMALS
+from paraboost.report.latex import latex_table
 
 STYLES = {
     "percent": (100, ".1f"),
@@ -18,13 +18,11 @@ STYLES = {
     "r": (1, ".3f"),
     "p": (1, ".3f"),
 }
+# For numbers in a target's own units, whose size is not known beforehand. Each style has its sign option.
+UNIT_STYLES = {"value": "", "gap": "+"}
 NOTHING = "\N{EN DASH}"
-LATEX_ESCAPES = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}"}  # after `\\`, [ and * are commands
-    | {NOTHING: "--", "\N{MINUS SIGN}": "$-$"}
-)
+SIGNIFICANT_DIGITS = 3
+MOST_DECIMALS = 7  # smaller numbers are written with an exponent
 
 
 class Score(NamedTuple):
@@ -45,8 +43,14 @@ class Score(NamedTuple):
             return NOTHING
         if self.style == "p" and number < 0.001:
             return "<0.001"
-        scale, form = STYLES[self.style]
+        scale, form = (1, self._unit_form()) if self.style in UNIT_STYLES else STYLES[self.style]
         return format(scale * number, form).replace("-", "\N{MINUS SIGN}")
+
+    def _unit_form(self) -> str:
+        """The value and both ends of its interval get the same decimals."""
+        largest = max((abs(number) for number in self[:3] if math.isfinite(number)), default=0) or 1
+        decimals = max(0, SIGNIFICANT_DIGITS - 1 - math.floor(math.log10(largest)))
+        return UNIT_STYLES[self.style] + (f",.{decimals}f" if decimals <= MOST_DECIMALS else ".2e")
 
 
 @dataclass(frozen=True)
@@ -59,15 +63,23 @@ class Table:
     bars: int | None = None  # a column of Scores that the page also draws
     marked: int | None = None  # a row that the page stresses
     shown_rows: int = 250  # on the page; the files hold them all
+    private: Sequence[int] = ()  # columns that only the CSV file holds, such as speakers' IDs
+
+    def public(self) -> "Table":
+        """The table without its private columns."""
+        kept = [at for at in range(len(self.columns)) if at not in self.private]
+        return replace(
+            self,
+            columns=[self.columns[at] for at in kept],
+            rows=[[row[at] for at in kept] for row in self.rows],
+            bars=kept.index(self.bars) if self.bars in kept else None,
+            private=(),
+        )
 
 
 def fraction(number: float) -> float | None:
     """A score as CSV files hold it. Rounding hides the last bits, which vary with the machine."""
     return None if math.isnan(number) else round(float(number), DECIMALS) + 0.0
-
-
-def one_line(text: str) -> str:
-    return "".join(" " if unicodedata.category(character) in ("Cc", "Zl", "Zp") else character for character in text)
 
 
 def _texts(cell: Any) -> tuple[str, str]:
@@ -93,22 +105,16 @@ def _csv_columns(title: str, cells: list[Any]) -> list[list[Any]]:
     return columns
 
 
-def latex(table: Table) -> str:
-    def escaped(text: str) -> str:
-        return one_line(text).translate(LATEX_ESCAPES)
-
-    def line(cells: Sequence[Any]) -> str:
-        texts = (f"{value} ({interval})" if interval else value for value, interval in map(_texts, cells))
-        return " & ".join(map(escaped, texts)) + r" \\"
-
-    alignment = "".join("r" if numeric else "l" for numeric in _numeric_columns(table))
-    caption = escaped(f"{table.title}. {table.note}".strip())
-    head = [r"% Needs \usepackage{booktabs}", r"\begin{table}", r"\centering", rf"\caption{{{caption}}}"]
-    body = [r"\toprule", line(table.columns), r"\midrule", *map(line, table.rows), r"\bottomrule"]
-    return "\n".join([*head, rf"\begin{{tabular}}{{{alignment}}}", *body, r"\end{tabular}", r"\end{table}", ""])
+def latex(table: Table, task: str = "") -> str:
+    table = table.public()
+    rows = [[f"{value} ({span})" if span else value for value, span in map(_texts, row)] for row in table.rows]
+    caption = f"{table.title}{f' ({task})' if task else ''}. {table.note}".strip()
+    label = f"{task}-{table.name}" if task else table.name
+    return latex_table(caption, label, list(table.columns), rows, _numeric_columns(table))
 
 
-def save_table(table: Table, folder: Path) -> None:
+def save_table(table: Table, folder: Path, task: str = "") -> None:
+    """Write the table as CSV and as LaTeX. `task` keeps its LaTeX label apart from those of other tasks."""
     folder.mkdir(parents=True, exist_ok=True)
     columns = [
         column
@@ -117,7 +123,7 @@ def save_table(table: Table, folder: Path) -> None:
     ]
     header, *rows = map(list, zip(*columns, strict=True))
     write_csv(folder / f"{table.name}.csv", header, rows)
-    (folder / f"{table.name}.tex").write_text(latex(table), encoding="utf-8")
+    (folder / f"{table.name}.tex").write_text(latex(table, task), encoding="utf-8")
 
 
 def bar(score: Score) -> list[float | None] | None:
@@ -127,6 +133,7 @@ def bar(score: Score) -> list[float | None] | None:
 
 def table_block(table: Table) -> dict[str, Any]:
     """The table as the page's template takes it."""
+    table = table.public()
     rows = [
         {"cells": [_texts(cell) for cell in row], "bar": None if table.bars is None else bar(row[table.bars])}
         for row in table.rows[: table.shown_rows]
