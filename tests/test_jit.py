@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 
 import paraboost
+from paraboost.kernels import cache
+from paraboost.kernels.jit import kernel
 
 
 def test_a_cached_kernel_follows_an_edit_to_a_kernel_that_it_calls(tmp_path):
@@ -19,3 +21,21 @@ def test_a_cached_kernel_follows_an_edit_to_a_kernel_that_it_calls(tmp_path):
         return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment, text=True).split()
 
     assert [answer(1), answer(1), answer(2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
+
+
+def test_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch):
+    def double(value):
+        return 2 * value
+
+    def was_cached():
+        compiled = kernel(double)
+        assert compiled(21) == 42
+        return bool(compiled.stats.cache_hits)
+
+    monkeypatch.setattr(cache, "_root", lambda: tmp_path)
+    assert [was_cached(), was_cached()] == [False, True]
+    (file,) = tmp_path.glob("*/*")
+    whole = file.read_bytes()
+    for damaged in (b"", whole[: len(whole) // 2], whole[:2000] + bytes([whole[2000] ^ 1]) + whole[2001:]):
+        file.write_bytes(damaged)
+        assert [was_cached(), was_cached()] == [False, True]
