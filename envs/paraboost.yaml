@@ -9,7 +9,7 @@ dependencies:
   - joblib>=1.4
   - librosa>=0.11
   - matplotlib-base>=3.9
-  - numba>=0.68
+  - numba>=0.68,<0.69
   - numpy>=2.0
   - openpyxl>=3.1
   - platformdirs>=4
