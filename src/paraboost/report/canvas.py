@@ -1,6 +1,7 @@
 """What all figures share: the style, layouts measured in inches, heatmaps, and saving."""
 
 import base64
+import gc
 import math
 import multiprocessing
 import warnings
@@ -8,22 +9,24 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 import matplotlib.backends.backend_pdf  # loaded before the fork, so once
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.collections import QuadMesh
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, fontManager
-from matplotlib.textpath import text_to_path
+from matplotlib.text import Text
+from matplotlib.ticker import FixedLocator
 from matplotlib.transforms import ScaledTranslation
 
 from paraboost.report.latex import one_line
+from paraboost.report.lettering import LATIN, ems, families_for, write_labels
 
 DPI = 160
 FONT_SIZE = 8.5
@@ -35,10 +38,11 @@ BLUE, ORANGE = COLOURS[:2]
 SHADES = LinearSegmentedColormap.from_list("shades", ["#f6f9fc", "#a9cfe8", "#2f86bd", "#08345f"]).with_extremes(
     bad="white"
 )
-WIDER_ALPHABETS = ("Noto Sans CJK JP", "Noto Sans", "Arial Unicode MS")
 STYLE = {
     "text.parse_math": False,  # a label's dollar signs are its own
     "pdf.fonttype": 42,  # TrueType: publishers' checks reject the default, Type 3
+    "text.hinting": "none",  # so that all text looks like the outlines that `write_labels` draws
+    "font.family": [LATIN],
     "font.size": FONT_SIZE,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -64,12 +68,6 @@ class Plot:
     draw: Callable[[], Figure]  # picklable: a partial of a module's function
 
 
-@cache
-def _fonts() -> list[str]:
-    installed = {font.name for font in fontManager.ttflist}
-    return ["DejaVu Sans", *(name for name in WIDER_ALPHABETS if name in installed)]
-
-
 def short(text: str, most: int = 44) -> str:
     """One line, without its middle if it is long."""
     text = one_line(text)
@@ -78,8 +76,7 @@ def short(text: str, most: int = 44) -> str:
 
 def inches(labels: Sequence[str], size: float = FONT_SIZE) -> float:
     """The width of the widest label."""
-    font, longest = FontProperties(size=size), sorted(labels, key=len)[-8:]
-    return max((text_to_path.get_text_width_height_descent(text, font, False)[0] for text in longest), default=0) / 70
+    return size * max(map(ems, labels), default=0) / 70
 
 
 def panels(
@@ -99,26 +96,16 @@ def name_rows(axes: Axes, labels: Sequence[str], size: float = FONT_SIZE) -> Non
     """Label y = 0, 1, ... from the top. Plain text costs a fraction of what ticks do."""
     axes.set(yticks=[], ylim=(len(labels) - 0.5, -0.5))
     place = axes.get_yaxis_transform() + _shift(axes, -0.07, 0)
-    for row, label in enumerate(labels):
-        axes.text(0, row, label, transform=place, ha="right", va="center", size=size)
+    rows = [(0, row, label) for row, label in enumerate(labels)]
+    write_labels(axes, rows, place, size=size, colour=INK, align=("right", "center"))
 
 
 def name_columns(axes: Axes, labels: Sequence[str], size: float = FONT_SIZE, angle: float = 45) -> None:
     axes.set_xticks([])
     place = axes.get_xaxis_transform() + _shift(axes, 0, -0.06)
     align = {0: ("center", "top"), 90: ("right", "center")}.get(int(angle), ("right", "top"))
-    for column, label in enumerate(labels):
-        axes.text(
-            column,
-            0,
-            label,
-            transform=place,
-            ha=align[0],
-            va=align[1],
-            size=size,
-            rotation=angle,
-            rotation_mode="anchor",
-        )
+    columns = [(column, 0, label) for column, label in enumerate(labels)]
+    write_labels(axes, columns, place, size=size, colour=INK, align=align, angle=angle)
 
 
 def _shift(axes: Axes, right: float, up: float) -> ScaledTranslation:
@@ -135,17 +122,46 @@ def shade(axes: Axes, values: np.ndarray, norm: Normalize, texts: np.ndarray | N
     axes.set(xticks=[], yticks=[], ylim=(rows - 0.5, -0.5), frame_on=False)
     if texts is not None:
         dark = np.asarray(norm(np.nan_to_num(values))) > 0.55
-        for row, column in np.argwhere(texts != ""):
-            colour = "white" if dark[row, column] else INK
-            axes.text(column, row, texts[row, column], ha="center", va="center", color=colour, size=FONT_SIZE - 1)
+        for colour, chosen in (("white", dark), (INK, ~dark)):
+            cells = [(column, row, str(texts[row, column])) for row, column in np.argwhere(chosen)]
+            write_labels(axes, cells, axes.transData, size=FONT_SIZE - 1, colour=colour)
     return mesh
 
 
+def _texts(artist: Artist) -> Iterator[str]:
+    """All of a figure's own words. `findobj` would find them too, but has every axis make its ticks first."""
+    if isinstance(artist, Text):
+        yield artist.get_text()
+    elif isinstance(artist, Axis):
+        yield artist.get_label_text()
+        if isinstance(artist.get_major_locator(), FixedLocator):
+            yield from artist.get_major_formatter().format_ticks(list(artist.get_majorticklocs()))
+    else:
+        for child in artist.get_children():
+            yield from _texts(child)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A figure is many small objects that all live until it is saved, so looking for garbage among them is wasted."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
+
+
 def save_plot(plot: Plot, folder: Path) -> None:
-    settings: Any = {**matplotlib.rcParamsDefault, **STYLE, "font.family": _fonts(), "backend": "agg"}
-    with matplotlib.rc_context(settings), warnings.catch_warnings():
+    settings: Any = {**matplotlib.rcParamsDefault, **STYLE, "backend": "agg"}
+    with matplotlib.rc_context(settings), warnings.catch_warnings(), _collector_paused():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # drawn as a box; the tables have the real text
         figure = plot.draw()
+        families = families_for("".join(_texts(figure)))
+        if families != [LATIN]:
+            matplotlib.rcParams["font.family"] = families
+            figure = plot.draw()
         figure.savefig(folder / f"{plot.name}.png", dpi=DPI, pil_kwargs={"compress_level": 3})
         figure.savefig(folder / f"{plot.name}.pdf", dpi=DPI, metadata={"CreationDate": None})
 
@@ -154,7 +170,7 @@ def save_plot(plot: Plot, folder: Path) -> None:
 def drawing(plots: Sequence[Plot], folder: Path, processes: int) -> Iterator[None]:
     """Save the plots as PNG and PDF while the block runs. Matplotlib holds the GIL, so threads would not help."""
     folder.mkdir(parents=True, exist_ok=True)
-    if processes <= 1:
+    if min(processes, len(plots)) <= 1:
         yield
         for plot in plots:
             save_plot(plot, folder)

@@ -5,9 +5,6 @@ from typing import Any
 
 from paraboost.core.files import read_json, whole
 from paraboost.core.spreadsheet import write_csv
-from paraboost.report import across
-from paraboost.report.canvas import drawing, figure_block
-from paraboost.report.tables import save_table, table_block
 
 FIGURES, TABLES = "figures", "tables"
 ACROSS = "_across_tasks"  # beside the tasks' folders
@@ -27,9 +24,14 @@ def write_page(task_folders: dict[str, Path], run: dict[str, Any], folder: Path)
         )
 
 
-def _across_tasks(rankings: dict[str, across.Ranking], folder: Path) -> list[dict[str, Any]]:
-    if not rankings:
+def _across_tasks(rankings: dict[str, Any], folder: Path) -> list[dict[str, Any]]:
+    if len(rankings) < 2:
         return []
+    # Imported late, so that a run of one task writes its page without loading matplotlib.
+    from paraboost.report import across
+    from paraboost.report.canvas import drawing, figure_block
+    from paraboost.report.tables import save_table, table_block
+
     plot, tables = across.usage_curves(rankings), across.overlap_tables(rankings)
     with drawing([plot], folder / FIGURES, processes=1):
         for table in tables:
