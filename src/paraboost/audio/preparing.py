@@ -12,11 +12,13 @@ QUIET_DB = -25  # relative to the active level; ends below this are cut
 SHORTEST_SECONDS = 0.25  # trimming leaves at least this, which is more than any feature set's window
 
 _SOUND_FRAMES = 3  # anything briefer is a click
-_BACKGROUND_FRAMES = 30  # a noisy end is told from a soft syllable by lasting this long
-_BACKGROUND_DB = -8  # and from a sustained vowel by lying this far below the active level
-_FLOOR_DB = 4  # a background is within this of the recording's quietest frames,
-_STEADY_DB = 2  # or else varies by less than this
-_ABOVE_BACKGROUND_DB = 6
+_FAINT_DB = -10  # a breath or a rustle stays below this, and is cut if a gap parts it from the rest
+_GAP_FRAMES = 30
+_BACKGROUND_FRAMES = 50  # an end is noise if it lasts this long,
+_BACKGROUND_DB = -7  # lies this far below the active level, unlike a sustained vowel,
+_FLOOR_DB = 8  # and is within this of the quietest frames, unlike a soft syllable
+_ABOVE_BACKGROUND_DB = 5
+_CLEAR_DB = -2  # what is surely no noise comes this near the active level
 _BURST_FRAMES = 7  # noise crackles, so a sound must stand above it for longer than above quiet
 
 
@@ -81,72 +83,59 @@ def describe_preparation(how: str) -> str:
 
 def sounding_span(samples: np.ndarray, rate: int) -> tuple[int, int]:
     """The first sample that trimming keeps, and the one after the last."""
-    shortest = round(SHORTEST_SECONDS * rate)
+    shortest, length = round(SHORTEST_SECONDS * rate), frame_length(rate)
     if len(samples) <= shortest:
         return 0, len(samples)
-    first, last = _without_quiet(samples, frame_length(rate))
+    # Frames are laid out from the highest sample, and those at the ends are filled up with zeros. So they hold the
+    # same samples however much quiet is added.
+    origin = int(samples.argmax()) % length - length
+    powers = frame_powers(np.pad(samples, (-origin, length - 1)), length)
+    level = active_power(powers)
+    quiet, faint = level * power_ratio(QUIET_DB), level * power_ratio(_FAINT_DB)
+    if not len(_runs(powers > faint, _SOUND_FRAMES)):
+        return 0, len(samples)
+    start = _onset(powers, quiet, faint, _SOUND_FRAMES)
+    end = len(powers) - _onset(powers[::-1], quiet, faint, _SOUND_FRAMES)
+    # The outermost frames may be part sound and part added quiet, which would show in a vowel that was cut tight.
+    start, end = start + 1, end - 1
     # Only now is the background judged, so that added quiet cannot pass for it.
-    start, end = _without_background(samples[first:last], frame_length(rate))
-    if end - start < last - first:
-        first, last = first + start, first + end
-        start, end = _without_quiet(samples[first:last], frame_length(rate))
-        first, last = first + start, first + end
+    leading, trailing = _background_frames(powers[start:end], level)
+    first, last = origin + (start + leading) * length, origin + (end - trailing) * length
     if last - first < shortest:
-        first = max(0, min(first, len(samples) - shortest))
+        first = min(first, len(samples) - shortest)
         last = first + shortest
     return first, last
 
 
-def _without_quiet(samples: np.ndarray, length: int) -> tuple[int, int]:
-    if len(samples) < (_SOUND_FRAMES + 1) * length:
-        return 0, len(samples)
-    # Frames are laid out from the highest sample, so they hold the same samples whatever is added in front.
-    origin = int(samples.argmax()) % length
-    powers = frame_powers(samples[origin:], length)
-    threshold = active_power(powers) * power_ratio(QUIET_DB)
-    runs = _runs(powers > threshold, _SOUND_FRAMES)
-    if not len(runs):
-        return 0, len(samples)
-    first, last = origin + runs[0] * length, origin + (runs[-1] + _SOUND_FRAMES) * length
-    # Each cut falls on the outermost loud sample nearby. A margin would let quiet into a vowel that was cut tight.
-    offset, loud = samples[first:last].mean(), threshold**0.5
-    before, after = max(0, first - length), min(len(samples), last + length)
-    head = np.abs(samples[before : first + length] - offset) > loud
-    tail = np.abs(samples[last - length : after] - offset) > loud
-    return before + int(head.argmax()), after - int(tail[::-1].argmax())
+def _onset(powers: np.ndarray, low: float, high: float, frames: int) -> int:
+    """Where power first passes `low` for so many frames, and goes on to pass `high` with no long gap."""
+    loud = _runs(powers > max(low, high), frames)
+    if not len(loud):
+        return 0
+    sounds = _runs(powers[: loud[0] + frames] > low, frames)
+    gaps = np.flatnonzero(np.diff(sounds) > _GAP_FRAMES + frames)
+    return int(sounds[gaps[-1] + 1 if len(gaps) else 0])
 
 
-def _without_background(samples: np.ndarray, length: int) -> tuple[int, int]:
-    powers = frame_powers(samples, length)
+def _background_frames(powers: np.ndarray, level: float) -> tuple[int, int]:
+    """How many frames at each end hold only background noise."""
     if len(powers) < 2 * _BACKGROUND_FRAMES:
-        return 0, len(samples)
-    level = active_power(powers)
-    powers = np.convolve(
-        powers, np.ones(_SOUND_FRAMES) / _SOUND_FRAMES, "same"
-    )  # a rumble flickers from frame to frame
-    floor = np.sort(powers)[len(powers) // 20]
-    leading, trailing = _background_frames(powers, level, floor), _background_frames(powers[::-1], level, floor)
-    if leading + trailing >= len(powers):
-        return 0, len(samples)
-    return leading * length, (len(powers) - trailing) * length if trailing else len(samples)
+        return 0, 0
+    smooth = np.convolve(powers, np.ones(_SOUND_FRAMES) / _SOUND_FRAMES, "same")  # a rumble flickers between frames
+    floor = np.sort(smooth)[len(smooth) // 20]
+    return _leading_background(smooth, level, floor), _leading_background(smooth[::-1], level, floor)
 
 
-def _background_frames(powers: np.ndarray, level: float, floor: float) -> int:
-    """How many frames at the start hold only background."""
-    edge = np.sort(powers[:_BACKGROUND_FRAMES])
-    low, background, high = edge[len(edge) // 10], edge[len(edge) // 2], edge[-len(edge) // 10]
-    # A soft syllable is neither: it rises and falls, and the consonants and pauses after it are quieter still.
-    is_floor, is_steady = background < floor * power_ratio(_FLOOR_DB), high < low * power_ratio(_STEADY_DB)
-    if background > level * power_ratio(_BACKGROUND_DB) or not (is_floor or is_steady):
+def _leading_background(powers: np.ndarray, level: float, floor: float) -> int:
+    background = np.sort(powers[:_BACKGROUND_FRAMES])[_BACKGROUND_FRAMES // 2]
+    if background > min(level * power_ratio(_BACKGROUND_DB), floor * power_ratio(_FLOOR_DB)):
         return 0
-    margin = power_ratio(_ABOVE_BACKGROUND_DB)
-    changes = _runs((powers > background * margin) | (powers < background / margin), _BURST_FRAMES)
-    if not len(changes) or changes[0] < _BACKGROUND_FRAMES:
+    above, clear = background * power_ratio(_ABOVE_BACKGROUND_DB), level * power_ratio(_CLEAR_DB)
+    onset = _onset(powers, above, clear, _BURST_FRAMES)
+    if onset < _BACKGROUND_FRAMES:
         return 0
-    if powers[changes[0]] < background:
-        return int(changes[0])
     # The sound began where it last rose out of the background.
-    return int(np.flatnonzero(powers[: changes[0]] <= background * power_ratio(_STEADY_DB))[-1]) + 1
+    return int(np.flatnonzero(powers[:onset] <= background * power_ratio(_ABOVE_BACKGROUND_DB / 2))[-1]) + 1
 
 
 def _runs(marked: np.ndarray, frames: int) -> np.ndarray:
