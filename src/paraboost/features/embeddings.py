@@ -10,13 +10,38 @@ import numpy as np
 
 from paraboost.core.errors import ParaboostError
 from paraboost.core.fingerprint import digest
-from paraboost.features.sets import EMBEDDING_PREFIX, FeatureSettings
+from paraboost.features.interface import FeatureSet
+from paraboost.features.sets import FeatureSettings
 
 if TYPE_CHECKING:
     from paraboost.features.speech_models import SpeechModel
 
+EMBEDDING_PREFIX = "hf:"
 WINDOW_SECONDS = 30  # the most that Whisper can take
 _LOADING = threading.Lock()
+
+
+class Embeddings(FeatureSet):
+    copies = 0
+    width = 85_000
+    cpu_seconds = 0.5
+    memory_mb = 8000
+    libraries = ("torch", "transformers")
+
+    def words(self, settings: FeatureSettings) -> str:
+        model = self.short_name(self.name).removeprefix(EMBEDDING_PREFIX)
+        return f"the time-pooled activations of every layer of {model}"
+
+    def identify(self, settings: FeatureSettings) -> str:
+        return revision(self.name)
+
+    def short_name(self, name: str) -> str:
+        model = Path(name.removeprefix(EMBEDDING_PREFIX))
+        return EMBEDDING_PREFIX + model.name if model.is_absolute() else name
+
+    def anchored(self, name: str, config_folder: Path) -> str:
+        folder = config_folder / Path(name.removeprefix(EMBEDDING_PREFIX)).expanduser()
+        return f"{EMBEDDING_PREFIX}{folder.absolute()}" if folder.is_dir() else name
 
 
 def revision(name: str) -> str:

@@ -12,7 +12,7 @@ from paraboost.features.acoustics.mel import BANDS, cepstra, mel_bank
 from paraboost.features.acoustics.moving import with_moving_statistics
 from paraboost.features.acoustics.periodicity import follow_pitch, periodicity, power_spectra
 from paraboost.features.naming import frames141_names
-from paraboost.features.sets import FeatureSettings, Frames141Options
+from paraboost.features.sets import FeatureSettings
 
 _CONTOURS = 47
 _ORDERS = 12
@@ -69,5 +69,5 @@ def compute(samples: np.ndarray, settings: FeatureSettings) -> np.ndarray:
         cepstrum = contours[rows][:_ORDERS, : lengths[rows.start]]
         cepstrum -= cepstrum.sum(axis=1, keepdims=True) / cepstrum.shape[1]
     out = np.empty((count, 3 * _CONTOURS), np.float32)
-    with_moving_statistics(contours, lengths, Frames141Options(**settings.options).window, out)
+    with_moving_statistics(contours, lengths, settings.options["window"], out)
     return out

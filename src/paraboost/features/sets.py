@@ -1,58 +1,88 @@
-"""The table of feature sets. Importing it is cheap: a set's module loads when it is first used."""
+"""The table of feature sets, and the settings that decide a clip's features. Looking a set up imports nothing heavy."""
 
-from dataclasses import asdict, dataclass, field
+import difflib
+from dataclasses import dataclass, field, fields, replace
+from functools import cache
 from importlib import import_module
-from typing import Annotated, Any, Protocol, cast
+from typing import Any
 
 import numpy as np
-from annotated_types import Interval
 
 from paraboost.core.errors import ParaboostError
 from paraboost.core.types import DEFAULT_RATE
+from paraboost.core.users_code import names_users_code
+from paraboost.features.combining import Subset, Union
+from paraboost.features.interface import FeatureSet
+from paraboost.features.own_function import OwnFunction
 
-FILES = "files"  # features made elsewhere: read, never computed
-EMBEDDING_PREFIX = "hf:"
-
-
-@dataclass(frozen=True)
-class NoOptions:
-    pass
-
-
-@dataclass(frozen=True)
-class Frames141Options:
-    window: Annotated[int, Interval(ge=1, le=101)] = 9  # frames under each mean and deviation
-
-
-@dataclass(frozen=True)
-class MfccOptions:
-    denoise: bool = True
-
-
-@dataclass(frozen=True)
-class FeatureSet:
-    module: str
-    shortest_seconds: float  # one analysis window
-    frames: bool  # a row every 10 ms; otherwise a row a clip
-    options: type = NoOptions
-
-
+# A name that ends in a colon is a prefix: the set reads the rest itself.
 FEATURE_SETS = {
-    "compare": FeatureSet("paraboost.features.compare", 0.06, frames=False),
-    "compare13": FeatureSet("paraboost.features.compare", 0.06, frames=False),
-    "frames141": FeatureSet("paraboost.features.frames141", 0.025, frames=True, options=Frames141Options),
-    "mfcc": FeatureSet("paraboost.features.mfcc", 0.02, frames=True, options=MfccOptions),
-    EMBEDDING_PREFIX: FeatureSet("paraboost.features.embeddings", 0.025, frames=False),
+    "compare": "paraboost.features.compare_sets:Compare",
+    "compare13": "paraboost.features.compare_sets:Compare13",
+    "frames141": "paraboost.features.compare_sets:Frames141",
+    "mfcc": "paraboost.features.mfcc:Mfcc",
+    "hf:": "paraboost.features.embeddings:Embeddings",
+    "files": "paraboost.features.from_files:FromFiles",
 }
+FILES = "files"  # the default where a corpus brings feature files
 
 
+@cache
 def feature_set(name: str) -> FeatureSet:
-    if name.startswith(EMBEDDING_PREFIX) and name != EMBEDDING_PREFIX:
-        return FEATURE_SETS[EMBEDDING_PREFIX]
-    if name not in FEATURE_SETS or name == EMBEDDING_PREFIX:
-        known = ", ".join(FEATURE_SETS) + "<model>"
-        raise ParaboostError(f"features: there is no feature set {name!r}; choose from {known}")
-    return FEATURE_SETS[name]
+    """The set of this name: one of the table, `set/subset`, `set+set`, or a user's `module:function`."""
+    if members := _members(name):
+        return members[0] if len(members) == 1 else Union(name, members)
+    unknown = next((piece for piece in name.split("+") if _single(piece) is None), name)
+    known = known_names()
+    if nearest := difflib.get_close_matches(unknown.lower(), known, n=1):
+        cure = f"did you mean {nearest[0]!r}?"
+    else:
+        cure = f"choose from {', '.join(known)}, or name your own as module:function"
+    raise ParaboostError(f"features: there is no feature set {unknown!r}; {cure}")
+
+
+def known_names() -> list[str]:
+    """The table's sets and their subsets, as a message or a help text lists them."""
+    names = []
+    for key in FEATURE_SETS:
+        names.append(f"{key}MODEL" if key.endswith(":") else key)
+        names += [f"{key}/{subset}" for subset in _listed(key, key).subsets]
+    return names
+
+
+def option_sets() -> dict[str, type]:
+    """The options of each set that has any, by the name that they go under in the config's `options`."""
+    options = {key: _listed(key, key).options for key in FEATURE_SETS}
+    return {key: own for key, own in options.items() if fields(own)}
+
+
+def _listed(key: str, name: str) -> FeatureSet:
+    module, _, attribute = FEATURE_SETS[key].partition(":")
+    return getattr(import_module(module), attribute)(name)
+
+
+def _single(name: str) -> FeatureSet | None:
+    prefix, colon, rest = name.partition(":")
+    if prefix + colon in FEATURE_SETS:
+        return _listed(prefix + colon, name) if rest or not colon else None
+    if names_users_code(name):
+        return OwnFunction(name)
+    base, _, subset = name.partition("/")
+    if base in FEATURE_SETS and subset in _listed(base, base).subsets:
+        return Subset(name, _listed(base, base), subset)
+    return None
+
+
+def _members(name: str) -> list[FeatureSet]:
+    """The sets that plus signs join. A plus sign that no set follows is part of a folder's name."""
+    members: list[FeatureSet] = []
+    rest = ""
+    for piece in reversed(name.split("+")):
+        rest = f"{piece}{rest}"
+        if found := _single(rest):
+            members.insert(0, found)
+        rest = "" if found else f"+{rest}"
+    return [] if rest else members
 
 
 @dataclass(frozen=True)
@@ -61,23 +91,38 @@ class FeatureSettings:
 
     name: str
     rate: int = DEFAULT_RATE
-    options: dict[str, Any] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)  # a union lists those of its `members`
+    prepare: str = "none"
+    degradation: str | None = None  # "copy1", "copy2", ... or a condition of the robustness test
+    degradation_options: dict[str, Any] = field(default_factory=dict)
+    identity: str = ""  # a digest of the weights, the user's function or the feature files
 
     @classmethod
     def with_defaults(cls, name: str, rate: int = DEFAULT_RATE, **options: Any) -> "FeatureSettings":
-        return cls(name, rate, asdict(feature_set(name).options(**options)))
+        """Unprepared settings of one set, with the defaults of the options that are not given."""
+        return cls.configured(name, rate, {name: options})
 
-    def extractor(self) -> "Extractor":
-        return cast(Extractor, import_module(feature_set(self.name).module))
+    @classmethod
+    def configured(cls, name: str, rate: int, options: dict[str, dict], prepare: str = "none") -> "FeatureSettings":
+        """Settings of any set, subset or union. `options` is keyed as `option_sets` is; other keys are ignored."""
+        return cls(name, rate, feature_set(name).own_options(options), prepare)
 
+    def resolved(self) -> "FeatureSettings":
+        """These settings with their `identity`, once all that they need is on this machine."""
+        return replace(self, identity=feature_set(self.name).identify(self))
 
-class Extractor(Protocol):
-    """A module with these functions."""
+    def parts(self) -> "list[FeatureSettings]":
+        """The settings that are really extracted: those of a subset's whole set, or of a union's members."""
+        return feature_set(self.name).parts(self)
 
-    def names(self, settings: FeatureSettings) -> list[str]: ...
+    def row_starts(self, rows: int) -> np.ndarray:
+        """When each row begins, in seconds from the start of the clip."""
+        return feature_set(self.name).hop_seconds(self.rate) * np.arange(rows)
 
-    def compute(self, samples: np.ndarray, settings: FeatureSettings) -> np.ndarray:
-        """Finite float32 (rows, features) from mono float32 in [-1, 1], at least one window long, at `settings.rate`.
+    def row_at(self, seconds: np.ndarray, rows: int | None = None) -> np.ndarray:
+        """The frame centred nearest to each of these times of the clip, and below `rows` if that is given."""
+        if self.degradation:
+            from paraboost.audio.degrading import delay_seconds
 
-        Frame row t starts at sample t * round(0.01 * rate). Several threads may call this at once.
-        """
+            seconds = seconds + delay_seconds(self.degradation)
+        return feature_set(self.name).nearest_rows(seconds, self.rate, rows)

@@ -8,7 +8,7 @@ import torch
 import transformers
 
 from paraboost.core.errors import ParaboostError, listing
-from paraboost.features.sets import EMBEDDING_PREFIX
+from paraboost.features.embeddings import EMBEDDING_PREFIX
 
 WHISPER = "whisper"
 MODEL_TYPES = (WHISPER, "wav2vec2", "hubert", "wavlm", "data2vec-audio", "unispeech", "unispeech-sat")
