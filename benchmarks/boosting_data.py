@@ -5,7 +5,7 @@ from commands import CORPORA, read_rows
 
 from paraboost.core.examples import Examples
 from paraboost.core.types import HOP_SECONDS, Source
-from paraboost.features.extraction import compute_source
+from paraboost.features.computing import compute_source
 from paraboost.features.sets import FeatureSettings
 from paraboost.kernels.threads import available_cores, thread_map
 

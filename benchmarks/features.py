@@ -19,7 +19,7 @@ from measure import best_seconds, print_row
 
 from paraboost.core.types import Source
 from paraboost.features import compare, frames141
-from paraboost.features.extraction import compute_source
+from paraboost.features.computing import compute_source
 from paraboost.features.naming import compare_names, split_name
 from paraboost.features.sets import FeatureSettings
 from paraboost.kernels.threads import thread_map
@@ -33,10 +33,10 @@ TIMED_CLIPS = 50
 COMPARE, FRAMES = FeatureSettings("compare"), FeatureSettings("frames141")
 FRESH_PROCESS = """
 import sys, numpy as np
-from paraboost.features.sets import FeatureSettings
+from paraboost.features.sets import FeatureSettings, feature_set
 samples = np.resize(np.load(sys.argv[1]), int(sys.argv[2]))
 for settings in map(FeatureSettings, sys.argv[3:]):
-    settings.extractor().compute(samples, settings)
+    feature_set(settings.name).compute(samples, settings)
 print(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 1024)  # getrusage would count the parent
 """
 

@@ -15,8 +15,8 @@ from threadpoolctl import threadpool_limits
 from paraboost.core.errors import ParaboostError
 from paraboost.core.examples import Examples
 from paraboost.core.types import DEFAULT_RATE
-from paraboost.features import embeddings, mfcc
-from paraboost.features.sets import FeatureSettings
+from paraboost.features import embeddings
+from paraboost.features.sets import FeatureSettings, feature_set
 from paraboost.kernels.threads import available_cores
 from paraboost.learners.dnn import DnnOptions
 from paraboost.learners.interface import Training
@@ -71,7 +71,7 @@ def time_mfcc() -> None:
     clips, settings = noise_clips(200), FeatureSettings.with_defaults("mfcc")
     ours, theirs = (
         best_seconds(lambda job=job: [job(clip) for clip in clips]) * PAPER_CLIPS / len(clips)
-        for job in (lambda clip: mfcc.compute(clip, settings), peer)
+        for job in (lambda clip: feature_set("mfcc").compute(clip, settings), peer)
     )
     print_row("denoised MFCCs of 9.2 hours, one core, from 200 clips", ours, "s", "librosa, not denoised", theirs)
 
@@ -92,7 +92,10 @@ def emodb_frames(partition: str) -> tuple[np.ndarray, np.ndarray]:
     emotions, settings = ["anger", "happiness", "neutral", "sadness"], FeatureSettings.with_defaults("mfcc")
     table = read_rows(EMODB / "clips.csv")
     clips = [clip for clip in table if clip["partition"] == partition and clip["emotion"] in emotions]
-    rows = [mfcc.compute(soundfile.read(EMODB / clip["file"], dtype="float32")[0], settings)[::10] for clip in clips]
+    rows = [
+        feature_set("mfcc").compute(soundfile.read(EMODB / clip["file"], dtype="float32")[0], settings)[::10]
+        for clip in clips
+    ]
     return np.vstack(rows), np.repeat([emotions.index(clip["emotion"]) for clip in clips], [len(one) for one in rows])
 
 

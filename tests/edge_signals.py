@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 from naive_compare import nearest, voice
 
-from paraboost.features.sets import FEATURE_SETS, FeatureSettings
+from paraboost.features.sets import FeatureSettings, feature_set
 
 SETS = ("compare", "compare13", "frames141")
 RATES = (8000, 8049, 11025, 16000, 22050, 44100, 96000)
@@ -29,11 +29,11 @@ def signals(rate, length):
 def features(name, rate):
     """Each signal's label and features, at lengths around the edges of a frame, a group and a block."""
     settings = FeatureSettings.with_defaults(name, rate)
-    window, hop = nearest(FEATURE_SETS[name].shortest_seconds * rate), nearest(0.01 * rate)
+    window, hop = nearest(feature_set(name).shortest_seconds * rate), nearest(0.01 * rate)
     hops = (1, 2, 3, 4, 7, 8, 40) + (251, 252, 255, 256) * (rate == 8000)
     for length in (window, window + hop - 1, *(window + count * hop for count in hops)):
         for label, samples in signals(rate, length):
-            yield f"{label}, {length} samples", settings.extractor().compute(samples.astype(np.float32), settings)
+            yield f"{label}, {length} samples", feature_set(name).compute(samples.astype(np.float32), settings)
 
 
 def digest():

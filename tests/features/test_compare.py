@@ -10,7 +10,7 @@ import pytest
 from paraboost.core.errors import ParaboostError
 from paraboost.features import compare, frames141
 from paraboost.features.naming import compare_names, frames141_names, split_name
-from paraboost.features.sets import FeatureSettings
+from paraboost.features.sets import FeatureSettings, feature_set
 from paraboost.kernels.threads import thread_map
 
 every_set = pytest.mark.parametrize("name", edge_signals.SETS)
@@ -18,7 +18,7 @@ every_set = pytest.mark.parametrize("name", edge_signals.SETS)
 
 def compute(name, samples, rate=16000):
     settings = FeatureSettings.with_defaults(name, rate)
-    return settings.extractor().compute(samples, settings)
+    return feature_set(settings.name).compute(samples, settings)
 
 
 def test_names_are_distinct_and_split_into_descriptor_and_functional():

@@ -15,8 +15,8 @@ from paraboost.corpus.formats.feature_files import file_features
 from paraboost.corpus.reading import read_corpus
 from paraboost.corpus.settings import Corpus
 from paraboost.corpus.sources import find_sources
-from paraboost.features import extraction, writing
-from paraboost.features.extraction import compute_all, compute_source
+from paraboost.features import computing, writing
+from paraboost.features.computing import compute_all, compute_source
 from paraboost.features.sets import FeatureSettings
 from paraboost.features.writing import extract_to_file
 
@@ -46,7 +46,7 @@ def test_a_bad_file_loses_no_other(tmp_path, threads):
 
 def test_work_runs_only_a_little_ahead(monkeypatch):
     begun = []
-    monkeypatch.setattr(extraction, "compute_source", lambda source, _: begun.append(source))
+    monkeypatch.setattr(computing, "read_audio", lambda source, _: begun.append(source) or np.zeros(999, np.float32))
     results = compute_all(find_sources([f"{n}.wav" for n in range(500)]), MFCC, 2)
     next(results)
     results.close()
@@ -138,7 +138,8 @@ def test_predictions_path_imports_no_table_library(tmp_path):
     write_noise(tmp_path / "a.wav")
     script = f"""
 import sys
-from paraboost.features.extraction import FeatureSettings, compute_all, find_sources
+from paraboost.corpus.sources import find_sources
+from paraboost.features.computing import FeatureSettings, compute_all
 sources = find_sources({str(write_text(tmp_path / "t.csv", "file" + chr(10) + "a"))!r})
 print(next(compute_all(sources, FeatureSettings("compare"), 1)).shape, {{"pandas", "pyarrow"}} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "(1, 6373) set()\n"

@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paraboost.features import mfcc
-from paraboost.features.sets import FeatureSettings
+from paraboost.features.sets import FeatureSettings, feature_set
+
+MFCC = feature_set("mfcc")
 
 
 def gliding_tone(seconds, rate):
@@ -23,23 +25,23 @@ def test_without_denoising_the_values_are_librosas(rate):
         y=samples, sr=rate, n_mfcc=13, n_mels=24, n_fft=round(rate / 50), hop_length=round(rate / 100), center=False
     )
     expected = np.vstack([static, *(librosa.feature.delta(static, order=order, mode="nearest") for order in (1, 2))])
-    np.testing.assert_allclose(mfcc.compute(samples, settings), expected.T, atol=2e-3)
-    assert len(set(mfcc.names(settings))) == 39
+    np.testing.assert_allclose(MFCC.compute(samples, settings), expected.T, atol=2e-3)
+    assert len(set(MFCC.names(settings))) == 39
 
 
 @given(st.integers(320, 3000), st.sampled_from([0, 1e-30, 1e-4, 1]), st.booleans())
 def test_any_clip_gives_a_finite_row_a_hop(length, level, denoise):
     samples = np.float32(np.random.default_rng(length).uniform(-level, level, length))
-    rows = mfcc.compute(samples, FeatureSettings.with_defaults("mfcc", denoise=denoise))
+    rows = MFCC.compute(samples, FeatureSettings.with_defaults("mfcc", denoise=denoise))
     assert (rows.shape, rows.dtype) == ((length // 160 - 1, 39), np.float32)
     assert np.isfinite(rows).all()
 
 
 def test_blocks_do_not_show(monkeypatch):
     samples, settings = gliding_tone(3, 16000), FeatureSettings.with_defaults("mfcc")
-    whole = mfcc.compute(samples, settings)
+    whole = MFCC.compute(samples, settings)
     monkeypatch.setattr(mfcc, "BLOCK_FRAMES", 7)
-    np.testing.assert_allclose(mfcc.compute(samples, settings), whole, atol=2e-3)
+    np.testing.assert_allclose(MFCC.compute(samples, settings), whole, atol=2e-3)
 
 
 def test_padding_with_digital_silence_does_not_hide_the_noise():
@@ -62,7 +64,7 @@ def test_subtraction_raises_the_snr_of_real_speech(corpora, snr_db, least_gain_d
         heard = librosa.istft(librosa.stft(noisy, **framing) * kept, **framing)
         inner = slice(320, len(heard) - 320)
         gains.append(20 * np.log10((noisy - clean)[inner].std() / (heard[inner] - clean[inner]).std()))
-        target = mfcc.compute(clean, plain)
-        assert np.std(mfcc.compute(noisy, denoising) - target) < np.std(mfcc.compute(noisy, plain) - target)
+        target = MFCC.compute(clean, plain)
+        assert np.std(MFCC.compute(noisy, denoising) - target) < np.std(MFCC.compute(noisy, plain) - target)
     assert min(gains) > 0
     assert np.mean(gains) > least_gain_db

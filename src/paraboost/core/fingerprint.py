@@ -34,17 +34,17 @@ def _imports(module: str) -> frozenset[str]:
     return frozenset(name for name in found if name.startswith("paraboost.") and _source(name) is not None)
 
 
-def imported_modules(*modules: str) -> set[str]:
+def imported_modules(*modules: str, without: frozenset[str] = frozenset()) -> set[str]:
     """These modules and those of the package that they import, at any depth, found without importing them."""
     reached, waiting = set(modules), list(modules)
     while waiting:
-        new = _imports(waiting.pop()) - reached
+        new = _imports(waiting.pop()) - reached - without
         reached |= new
         waiting += new
     return reached
 
 
 @cache
-def code_digest(*modules: str) -> str:
-    """Changes whenever one of these modules, or one that it imports, is edited."""
-    return digest({module: _source(module) for module in imported_modules(*modules)})
+def code_digest(*modules: str, without: frozenset[str] = frozenset()) -> str:
+    """Changes whenever one of these modules, or one that it imports, is edited. Imports of `without` are ignored."""
+    return digest({module: _source(module) for module in imported_modules(*modules, without=without)})

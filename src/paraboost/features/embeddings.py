@@ -26,6 +26,7 @@ class Embeddings(FeatureSet):
     width = 85_000
     cpu_seconds = 0.5
     memory_mb = 8000
+    safe_to_fork = False
     libraries = ("torch", "transformers")
 
     def words(self, settings: FeatureSettings) -> str:

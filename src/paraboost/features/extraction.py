@@ -1,86 +1,29 @@
-"""From recordings to feature matrices, for the workflow, for prediction and for `paraboost.extract`."""
+"""`paraboost.extract`: the features of recordings as a DataFrame."""
 
 import os
-import sys
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable
 from numbers import Number
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from paraboost.audio.decoding import prepare_samples, read_audio
+from paraboost.audio.decoding import prepare_samples
+from paraboost.core.clips import NamedSource
 from paraboost.core.errors import ParaboostError, raise_all
-from paraboost.core.types import HOP_SECONDS, Source
-from paraboost.corpus.clips import NamedSource
+from paraboost.core.types import Source
 from paraboost.corpus.sources import find_sources
+from paraboost.features.computing import SAMPLES, compute_all, compute_samples, feature_names
 from paraboost.features.sets import FeatureSettings, feature_set
 from paraboost.kernels.threads import available_cores
 
 if TYPE_CHECKING:
     import pandas as pd
 
-SAMPLES = "samples"  # the name of audio that came as an array
-_AHEAD_A_THREAD = 4  # clips under way; enough to keep threads busy behind a long one
 
-
-def compute_source(source: Source, settings: FeatureSettings) -> np.ndarray:
-    """Float32 (rows, features) of one recording or segment."""
-    return compute_samples(read_audio(source, settings.rate), settings, str(source))
-
-
-def compute_samples(samples: np.ndarray, settings: FeatureSettings, name: str = SAMPLES) -> np.ndarray:
-    """The same for mono float32 at `settings.rate`."""
-    shortest = feature_set(settings.name).shortest_seconds
-    if len(samples) < round(shortest * settings.rate):
-        raise ParaboostError(
-            f"{name}: {len(samples) / settings.rate:.4g} s long, but {settings.name} features need at least "
-            f"{shortest:g} s; lengthen it or leave it out"
-        )
-    return settings.extractor().compute(samples, settings)
-
-
-def compute_all(
-    sources: Sequence[Source | NamedSource], settings: FeatureSettings, threads: int
-) -> Iterator[np.ndarray | ParaboostError]:
-    """Each source's matrix or its error, in order, with a progress bar on a terminal."""
-    results = _in_order([item.source if isinstance(item, NamedSource) else item for item in sources], settings, threads)
-    if len(sources) < 2 or not sys.stderr.isatty():
-        return results
-    from tqdm import tqdm
-
-    return iter(tqdm(results, total=len(sources), unit="clip", desc=settings.name, leave=False))
-
-
-def _in_order(sources: list[Source], settings: FeatureSettings, threads: int) -> Iterator[np.ndarray | ParaboostError]:
-    def attempt(source: Source) -> np.ndarray | ParaboostError:
-        try:
-            return compute_source(source, settings)
-        except ParaboostError as error:
-            return ParaboostError(str(error))  # without the traceback, which holds on to the samples
-
-    if threads <= 1 or len(sources) <= 1:
-        yield from map(attempt, sources)
-        return
-    settings.extractor()  # imported once, before the threads race for it
-    pool = ThreadPoolExecutor(threads)
-    pending: deque[Future[np.ndarray | ParaboostError]] = deque()
-    try:
-        for source in sources:
-            pending.append(pool.submit(attempt, source))
-            if len(pending) >= _AHEAD_A_THREAD * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def row_starts(source: Source, rows: int) -> np.ndarray:
+def row_starts(source: Source, rows: int, settings: FeatureSettings) -> np.ndarray:
     """When each row begins, in seconds from the start of the recording."""
-    return np.round((source.start or 0.0) + HOP_SECONDS * np.arange(rows), 6)
+    return np.round((source.start or 0.0) + settings.row_starts(rows), 6)
 
 
 def has_segments(sources: Iterable[NamedSource]) -> bool:
@@ -130,6 +73,8 @@ def _data_frame(sources: list[NamedSource], matrices: list[np.ndarray], settings
     counts = [len(matrix) for matrix in matrices]
     index = pd.Index([item.name for item in sources], name="file").repeat(counts)
     if feature_set(settings.name).frames or has_segments(sources):
-        starts = np.concatenate([row_starts(item.source, count) for item, count in zip(sources, counts, strict=True)])
+        starts = np.concatenate(
+            [row_starts(item.source, count, settings) for item, count in zip(sources, counts, strict=True)]
+        )
         index = pd.MultiIndex.from_arrays([index, starts], names=["file", "start"])
-    return pd.DataFrame(np.concatenate(matrices), index, settings.extractor().names(settings), copy=False)
+    return pd.DataFrame(np.concatenate(matrices), index, feature_names(settings), copy=False)

@@ -27,6 +27,7 @@ class FeatureSet:
     """
 
     frames: bool = False  # a row every `hop_seconds`; otherwise a row a clip
+    frame_form: str | None = None  # for a set of whole clips, the set that holds its frames, which events use instead
     shortest_seconds: float = 0.025  # one analysis window
     from_audio: bool = True
     acoustic: bool = False  # whether its features have phonetic meaning
@@ -41,6 +42,7 @@ class FeatureSet:
 
     libraries: tuple[str, ...] = ()  # the distributions whose versions could change its values
     holds_gil: bool = False  # if so, clips are spread over processes instead of threads
+    safe_to_fork: bool = True  # not once a runtime such as PyTorch has started its own threads
     runs_users_code: bool = False  # if so, a model file that names it is not enough to run it
     extractor: str | None = None  # a module with `names` and `compute`, for a set whose kernels are slow to import
 

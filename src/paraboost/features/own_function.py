@@ -24,6 +24,7 @@ class OwnFunction(FeatureSet):
     width = 1000
     cpu_seconds = 0.05
     memory_mb = 2000
+    safe_to_fork = False
     runs_users_code = True
 
     def __init__(self, name: str) -> None:

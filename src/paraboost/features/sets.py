@@ -41,6 +41,11 @@ def feature_set(name: str) -> FeatureSet:
     raise ParaboostError(f"features: there is no feature set {unknown!r}; {cure}")
 
 
+def frame_form(name: str) -> str:
+    """The name to use for events: each set in it that also comes as frames is replaced by that form."""
+    return "+".join(member.frame_form or member.name for member in _members(name)) or name
+
+
 def known_names() -> list[str]:
     """The table's sets and their subsets, as a message or a help text lists them."""
     names = []
@@ -94,7 +99,7 @@ class FeatureSettings:
     options: dict[str, Any] = field(default_factory=dict)  # a union lists those of its `members`
     prepare: str = "none"
     degradation: str | None = None  # "copy1", "copy2", ... or a condition of the robustness test
-    degradation_options: dict[str, Any] = field(default_factory=dict)
+    degradation_options: dict[str, Any] = field(default_factory=dict)  # the user's noises and rooms
     identity: str = ""  # a digest of the weights, the user's function or the feature files
 
     @classmethod
@@ -109,7 +114,14 @@ class FeatureSettings:
 
     def resolved(self) -> "FeatureSettings":
         """These settings with their `identity`, once all that they need is on this machine."""
-        return replace(self, identity=feature_set(self.name).identify(self))
+        settings = replace(self, identity=feature_set(self.name).identify(self))
+        if not any(self.degradation_options.values()):
+            return settings
+        from paraboost.audio.degrading import options_identity
+        from paraboost.features.versions import augment_options
+
+        folders = self.degradation_options | {"identity": options_identity(augment_options(self))}
+        return replace(settings, degradation_options=folders)
 
     def parts(self) -> "list[FeatureSettings]":
         """The settings that are really extracted: those of a subset's whole set, or of a union's members."""

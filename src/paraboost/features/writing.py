@@ -9,12 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from paraboost.core.clips import NamedSource
 from paraboost.core.errors import ParaboostError, raise_all
 from paraboost.core.files import whole
 from paraboost.core.spreadsheet import guard
-from paraboost.corpus.clips import NamedSource
 from paraboost.corpus.sources import Item, as_items, find_sources, refuse_to_overwrite
-from paraboost.features.extraction import compute_all, has_segments, row_starts
+from paraboost.features.computing import compute_all, feature_names
+from paraboost.features.extraction import has_segments, row_starts
 from paraboost.features.sets import FeatureSettings, feature_set
 from paraboost.kernels.threads import available_cores
 
@@ -45,7 +46,7 @@ def extract_to_file(items: Item | Iterable[Item], features: str, out: Path) -> l
     sources = find_sources(items)
     refuse_to_overwrite(out, [*map(Path, items), *(item.source.path for item in sources)])
     times = ["start"] if feature_set(features).frames else ["start", "end"] if has_segments(sources) else []
-    layout = Layout(features, times, settings.extractor().names(settings))
+    layout = Layout(features, times, feature_names(settings))
     problems: list[str] = []
     try:
         with whole(out) as partial:
@@ -66,7 +67,7 @@ def _pieces(
             problems.append(str(result))
             continue
         ends = np.full(len(result), np.nan if item.source.end is None else item.source.end)
-        times = np.column_stack([row_starts(item.source, len(result)), ends])[:, : len(layout.times)]
+        times = np.column_stack([row_starts(item.source, len(result), settings), ends])[:, : len(layout.times)]
         name = item.name.encode(errors="backslashreplace").decode()
         for first in range(0, len(result), step):
             yield Piece(name, times[first : first + step], result[first : first + step])

@@ -7,7 +7,7 @@ from paraboost.boosting.settings import BoostingSettings
 from paraboost.evaluation.intervals import FEWEST_SPEAKERS, RESAMPLES
 from paraboost.evaluation.outcome import TaskOutcome
 from paraboost.evaluation.scoring import TaskScores
-from paraboost.features.sets import EMBEDDING_PREFIX
+from paraboost.features.embeddings import EMBEDDING_PREFIX
 from paraboost.learners.table import LEARNERS
 from paraboost.report.systems import METRICS, counted, in_words, trained, values_of
 
