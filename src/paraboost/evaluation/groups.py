@@ -5,14 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from paraboost.core.types import UNKNOWN
 from paraboost.corpus.formats.numbers import parse_numbers
 from paraboost.evaluation.outcome import TaskOutcome
-from paraboost.evaluation.scoring import TaskScores, Units
+from paraboost.evaluation.scoring import TaskScores
+from paraboost.evaluation.units import Units
 
 MOST_LEVELS = 8  # a column of numbers with more values than this is cut into ranges
 SHOWN_RANGES = 4
 FITTED_RANGES = 10
+FITTING_PASSES = 5
 MISSING = "(empty)"
 
 
@@ -42,27 +43,6 @@ def levels(cells: Sequence[str | None], ranges: int = SHOWN_RANGES) -> tuple[lis
     return [*names, MISSING], codes
 
 
-def by_level(units: Units, codes: np.ndarray) -> dict[int, Units]:
-    """The units of each level that has any. `codes` gives each clip's level."""
-    order = np.argsort(codes[units.clips], kind="stable")
-    present, starts = np.unique(codes[units.clips][order], return_index=True)
-    return {int(code): units.take(part) for code, part in zip(present, np.split(order, starts)[1:], strict=True)}
-
-
-def class_amounts(outcome: TaskOutcome) -> np.ndarray:
-    """(clips, classes): 1 for a clip's label, or for frames the seconds of each class. Zeros if it is unknown."""
-    amounts = np.zeros((len(outcome.clips), len(outcome.classes)))
-    places = {name: place for place, name in enumerate(outcome.classes)}
-    for row, clip in zip(amounts, outcome.clips, strict=True):
-        if clip.label != UNKNOWN:
-            row[clip.label] = 1
-        elif clip.events is not None:
-            for event in clip.events:
-                row[places.get(event.label, 0)] += event.end - event.start
-            row[0] = max(0, clip.seconds - row[1:].sum())
-    return amounts
-
-
 def _naive_bayes(columns: list[np.ndarray], amounts: np.ndarray, fitted: list[int]) -> np.ndarray:
     """(clips, classes) probabilities from the columns' levels, with equal priors, as UAR rewards."""
     totals = amounts[fitted].sum(axis=0)
@@ -78,16 +58,34 @@ def _naive_bayes(columns: list[np.ndarray], amounts: np.ndarray, fitted: list[in
     return odds / odds.sum(axis=1, keepdims=True)
 
 
-def without_audio(scores: TaskScores, names: list[str], first_step: bool = False) -> Units:
+def _level_effects(columns: list[np.ndarray], values: np.ndarray, fitted: list[int]) -> np.ndarray:
+    """A value for each clip: the mean, plus an effect for its level in each column."""
+    known = np.array(fitted)[~np.isnan(values[fitted])]
+    predicted = np.full(len(values), values[known].mean())
+    effects = [np.zeros(codes.max() + 1) for codes in columns]
+    for _ in range(FITTING_PASSES):
+        for codes, effect in zip(columns, effects, strict=True):
+            predicted -= effect[codes]
+            # Each level borrows one clip of no effect, so a level never seen gets the mean.
+            totals = np.bincount(codes[known], (values - predicted)[known], len(effect))
+            effect[:] = totals / (np.bincount(codes[known], minlength=len(effect)) + 1)
+            predicted += effect[codes]
+    return predicted
+
+
+def without_audio(scores: TaskScores, names: list[str], metric: str) -> Units:
     """What these columns alone predict for the partition shown, fitted in each split on the clips outside it."""
     outcome = scores.outcome
     columns = [levels([clip.groups.get(name) for clip in outcome.clips], FITTED_RANGES)[1] for name in names]
-    amounts = class_amounts(outcome)
-    if first_step:
-        amounts = np.stack([amounts[:, 0], amounts[:, 1:].sum(axis=1)], axis=1)
+    amounts = scores.scoring.class_amounts(metric)
+    values = np.array([clip.value for clip in outcome.clips], np.float64)
     sets = []
-    for split, scored in zip(outcome.splits, scores.sets(scores.selected, scores.shown), strict=True):
+    for split, guess in zip(outcome.splits, scores.sets(scores.selected, scores.shown), strict=True):
         fitted = split.train + split.dev if scores.shown == "test" else split.train
-        probabilities = _naive_bayes(columns, amounts, fitted)[scored.clips]
-        sets.append(replace(scored, probabilities=probabilities, raw=None, values=None))
+        if outcome.classes:
+            probabilities = _naive_bayes(columns, amounts, fitted)[guess.clips]
+            guess = replace(guess, probabilities=probabilities, predicted=probabilities.argmax(axis=1))
+        if guess.values is not None:
+            guess = replace(guess, values=_level_effects(columns, values, fitted)[guess.clips])
+        sets.append(guess)
     return Units.of(sets)

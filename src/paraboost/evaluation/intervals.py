@@ -1,14 +1,15 @@
-"""Intervals and paired tests from a bootstrap over speakers.
+"""Intervals from a bootstrap over speakers.
 
 A score is a function of sums, so each speaker is summed once, and a resample is a weighted total of those sums.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import ndtri, stdtrit
 
 from paraboost.evaluation.metrics import correlations, defined_mean, moments, ratio, share_below
 
@@ -40,7 +41,9 @@ class Resampled:
     value: float
     draws: np.ndarray
     weights: np.ndarray  # how much of the score each speaker carries
-    size: float | None  # the independent trials that its units could amount to at most; None for a correlation
+    # Its range: a share is from 0 to 1, a correlation from -1 to 1, an error from 0 up, and `explained` from 1 down.
+    scale: Literal["share", "correlation", "error", "explained"] = "share"
+    size: float = np.inf  # of a share: the independent trials that its units could amount to at most
 
     @property
     def enough_speakers(self) -> bool:
@@ -56,19 +59,33 @@ class Resampled:
         return float(np.nanstd(draws) * np.sqrt(1 + 1 / self.freedom))
 
     def estimate(self) -> Estimate:
+        """The score with its 95% interval, which is made on a scale that keeps it within the score's range."""
         if not self.enough_speakers:
             return Estimate(self.value)
         t = stdtrit(self.freedom, UPPER)
-        if self.size is None:
-            centre, reach = _fisher(self.value), t * self.error_of(_fisher(self.draws))
-            low, high = np.tanh(centre - reach), np.tanh(centre + reach)
-        else:
+        if self.scale == "share":
             low, high = _wilson(self.value, t * self.error_of(self.draws), self.size)
+        else:
+            forward, back = _UNBOUNDED[self.scale]
+            centre, reach = forward(self.value), t * self.error_of(forward(self.draws))
+            low, high = back(centre - reach), back(centre + reach)
         return Estimate(self.value, float(min(low, self.value)), float(max(high, self.value)))
 
 
 def _fisher(r: np.ndarray | float) -> np.ndarray:
     return np.arctanh(np.clip(r, -1 + 1e-9, 1 - 1e-9))
+
+
+def _log(error: np.ndarray | float) -> np.ndarray:
+    return np.log(np.maximum(error, 1e-12))
+
+
+# For each range: a rising function onto all the numbers, and its inverse.
+_UNBOUNDED: dict[str, tuple[Callable, Callable]] = {
+    "correlation": (_fisher, np.tanh),
+    "error": (_log, np.exp),
+    "explained": (lambda r2: -_log(1 - r2), lambda stretched: 1 - np.exp(-stretched)),
+}
 
 
 def _wilson(share: float, reach: float, size: float) -> tuple[float, float]:
@@ -108,28 +125,76 @@ class Bootstrap:
         np.add.at(sums, self.block_of[speakers], counts)
         return self._mean_ratio(sums)
 
+    def share(self, flags: np.ndarray, among: np.ndarray | None = None) -> Resampled:
+        """The share of the units, or of those `among` them, for which `flags` holds."""
+        among = np.ones(len(flags), bool) if among is None else among
+        return self._mean_ratio(self._sums([flags & among, among])[..., None])
+
+    def mean_error(self, errors: np.ndarray) -> Resampled:
+        return replace(self._mean_ratio(self._sums([errors, np.ones(len(errors))])[..., None]), scale="error")
+
+    def f1(self, truth: np.ndarray, predicted: np.ndarray, *, weighted: bool) -> Resampled:
+        """The mean F1 of the classes that are true or predicted, equally or by the number of their true units."""
+        classes = int(max(truth.max(), predicted.max())) + 1
+        hits, true = np.moveaxis(self._by_class(truth, truth == predicted, classes), 1, 0)
+        answered = self._by_class(predicted, truth == predicted, classes)[:, 1]
+        involved = (true + answered) / 2
+        if not weighted:
+            return self._mean_ratio(np.stack([hits, involved], axis=1))
+        times = self._times()
+        scores = np.nansum(ratio(times @ hits, times @ involved) * (times @ true), axis=1) / (times @ true.sum(axis=1))
+        return Resampled(float(scores[0]), scores[1:], true.sum(axis=1), size=len(truth))
+
     def uaauc(self, truth: np.ndarray, probabilities: np.ndarray) -> Resampled:
-        """Each unit is placed once among the other side's units, as in DeLong's method, so no resample is sorted."""
-        sides = np.zeros((2, self.count, 2, probabilities.shape[1] - 1))
-        for label in range(1, probabilities.shape[1]):
-            order = np.argsort(probabilities[:, label])
-            scores, blocks, positive = probabilities[order, label], self.blocks[order], truth[order] == label
-            if positive.any() and not positive.all():
-                for side, mine in enumerate((positive, ~positive)):
-                    placed = share_below(scores[~mine], scores[mine])
-                    sides[side, :, 0, label - 1] = np.bincount(blocks[mine], placed, self.count)
-                    sides[side, :, 1, label - 1] = np.bincount(blocks[mine], minlength=self.count)
-        events, rest = self._mean_ratio(sides[0]), self._mean_ratio(sides[1])
-        return Resampled(events.value, events.draws - (rest.draws - rest.value), events.weights, events.size)
+        """The mean AUC of the classes after the first. Its degrees of freedom are those of the events' speakers."""
+        events, rest = self._placed([truth == label for label in range(1, probabilities.shape[1])], probabilities.T[1:])
+        return replace(events, draws=events.draws - (rest.draws - rest.value))
+
+    def auc(self, positive: np.ndarray, scores: np.ndarray) -> Resampled:
+        """The AUC of two classes, either of which may be the one with few speakers."""
+        one, other = self._placed([positive], scores[None])
+        draws = one.draws - (other.draws - other.value)
+        return Resampled(one.value, draws, one.weights + other.weights, size=min(one.size, other.size))
 
     def correlations(self, truth: np.ndarray, predicted: np.ndarray) -> list[Resampled]:
         """Pearson's r and Lin's concordance."""
-        sums = np.stack([np.bincount(self.blocks, column, self.count) for column in moments(truth, predicted).T], 1)
+        sums = self._sums(moments(truth, predicted).T)
         pairs = zip(correlations(sums.sum(axis=0)), correlations(self.multiplicities @ sums), strict=True)
-        return [Resampled(float(value), draws, sums[:, 0], None) for value, draws in pairs]
+        return [Resampled(float(value), draws, sums[:, 0], "correlation") for value, draws in pairs]
 
-    def _by_class(self, truth: np.ndarray, right: np.ndarray) -> np.ndarray:
-        classes = int(truth.max()) + 1
+    def r2(self, truth: np.ndarray, predicted: np.ndarray) -> Resampled:
+        """One less the squared error over that of the true values' own mean."""
+        centred = truth - truth.mean()
+        sums = self._sums([np.ones(len(truth)), centred, centred**2, (truth - predicted) ** 2])
+        count, total, squares, errors = (self._times() @ sums).T
+        spread = squares - total**2 / count
+        # Rounding leaves a constant target with a trace of spread.
+        scores = 1 - ratio(errors, np.where(spread > 1e-12 * squares, spread, 0))
+        return Resampled(float(scores[0]), scores[1:], sums[:, 0], "explained")
+
+    def _placed(self, positives: list[np.ndarray], scores: np.ndarray) -> tuple[Resampled, Resampled]:
+        """Each side's mean place among the other side's units, as in DeLong's method, so no resample is sorted."""
+        sides = np.zeros((2, self.count, 2, len(positives)))
+        for label, (positive, own) in enumerate(zip(positives, scores, strict=True)):
+            if positive.any() and not positive.all():
+                order = np.argsort(own)
+                ordered, blocks = own[order], self.blocks[order]
+                for side, mine in enumerate((positive[order], ~positive[order])):
+                    placed = share_below(ordered[~mine], ordered[mine])
+                    sides[side, :, 0, label] = np.bincount(blocks[mine], placed, self.count)
+                    sides[side, :, 1, label] = np.bincount(blocks[mine], minlength=self.count)
+        return self._mean_ratio(sides[0]), self._mean_ratio(sides[1])
+
+    def _times(self) -> np.ndarray:
+        """The multiplicities, after a first row for the speakers as they are."""
+        return np.vstack([np.ones(self.count), self.multiplicities])
+
+    def _sums(self, columns: Iterable[np.ndarray]) -> np.ndarray:
+        """(blocks, columns): each column of the units, summed within each block."""
+        return np.stack([np.bincount(self.blocks, column, self.count) for column in columns], axis=1)
+
+    def _by_class(self, truth: np.ndarray, right: np.ndarray, classes: int = 0) -> np.ndarray:
+        classes = classes or int(truth.max()) + 1
         cells = self.blocks * classes + truth
         sums = [np.bincount(cells, weights, self.count * classes) for weights in (right, None)]
         return np.stack([column.reshape(self.count, classes) for column in sums], axis=1)
@@ -139,24 +204,4 @@ class Bootstrap:
         above, below = sums.sum(axis=0)
         draws = defined_mean(ratio(self.multiplicities @ sums[:, 0], self.multiplicities @ sums[:, 1]))
         size = float(ratio(np.array(len(below) ** 2), np.sum(1 / below)))
-        return Resampled(float(defined_mean(above / below)), draws, np.sum(sums[:, 1] / below, axis=1), size)
-
-
-def paired_test(one: Resampled, other: Resampled) -> tuple[Estimate, float]:
-    """`one` minus `other` on the same units, and the two-sided p of there being no difference."""
-    gap = one.value - other.value
-    if not (one.enough_speakers and other.enough_speakers):
-        return Estimate(gap), np.nan
-    error = one.error_of(one.draws - other.draws)
-    if error < 1e-12:  # every speaker gave the same difference, so only the sign test has anything to say
-        return Estimate(gap), 1.0 if abs(gap) < 1e-12 else 0.5**one.freedom
-    reach = float(stdtrit(one.freedom, UPPER)) * error
-    return Estimate(gap, gap - reach, gap + reach), float(2 * stdtr(one.freedom, -abs(gap) / error))
-
-
-def holm(p_values: list[float]) -> list[float]:
-    """Holm's correction for making all of these tests. NaN is a test that was not made."""
-    raw = np.array(p_values, np.float64)
-    order = np.argsort(raw)[: np.count_nonzero(~np.isnan(raw))]
-    raw[order] = np.minimum(1, np.maximum.accumulate(raw[order] * np.arange(len(order), 0, -1)))
-    return raw.tolist()
+        return Resampled(float(defined_mean(above / below)), draws, np.sum(sums[:, 1] / below, axis=1), size=size)

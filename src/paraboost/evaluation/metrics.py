@@ -45,6 +45,22 @@ def auc(positives: np.ndarray, negatives: np.ndarray) -> float:
     return float(share_below(np.sort(negatives), np.sort(positives)).mean())
 
 
+def auc_contributions(positive: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """What each unit adds to the AUC to first order: its DeLong placement, over the size of its side.
+
+    Each side's placements average to the AUC, so each gives up half of that, and the contributions sum to the AUC.
+    """
+    contributions = np.zeros(len(scores))
+    if positive.any() and not positive.all():
+        order = np.argsort(scores)
+        positives, negatives = order[positive[order]], order[~positive[order]]
+        above = share_below(scores[negatives], scores[positives])
+        below = 1 - share_below(scores[positives], scores[negatives])
+        for side, placements in ((positives, above), (negatives, below)):
+            contributions[side] = (placements - placements.mean() / 2) / len(side)
+    return contributions
+
+
 def uaauc(truth: np.ndarray, probabilities: np.ndarray) -> float:
     """The mean AUC, each against all the rest, of the classes after the first that are present in `truth`."""
     known = truth != UNKNOWN
@@ -53,6 +69,21 @@ def uaauc(truth: np.ndarray, probabilities: np.ndarray) -> float:
         for label in range(1, probabilities.shape[1])
     ]
     return float(defined_mean(np.array(areas)))
+
+
+def mae(truth: np.ndarray, predicted: np.ndarray) -> float:
+    """Mean absolute error, over the units whose true value is not NaN."""
+    known = ~np.isnan(truth)
+    return float(ratio(np.sum(np.abs(truth - predicted)[known]), np.sum(known)))
+
+
+def roc_curve(positive: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The false and the true positive rate at every threshold, from (0, 0) to (1, 1)."""
+    thresholds = np.append(np.inf, np.unique(scores)[::-1])
+    false, true = (
+        1 - np.searchsorted(np.sort(scores[side]), thresholds) / side.sum() for side in (~positive, positive)
+    )
+    return false, true
 
 
 def moments(truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:

@@ -1,45 +1,25 @@
 """A task's scores: pooled over splits, with intervals, and compared in pairs."""
 
-from dataclasses import dataclass, fields, replace
-from typing import Literal, NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+from typing import Literal
 
 import numpy as np
 
-from paraboost.core.types import UNKNOWN
-from paraboost.evaluation.intervals import Bootstrap, Estimate, Resampled, holm, paired_test
-from paraboost.evaluation.metrics import event_counts
-from paraboost.evaluation.outcome import SELECTED, Predictions, TaskOutcome
+from paraboost.evaluation.interface import Scoring
+from paraboost.evaluation.intervals import Estimate, Resampled
+from paraboost.evaluation.outcome import Predictions, SystemOutcome, TaskOutcome
+from paraboost.evaluation.paired import Comparison, holm, paired_test
+from paraboost.evaluation.units import Units
 from paraboost.kernels.threads import thread_map
+from paraboost.learners.table import learner
 
 Partition = Literal["dev", "test"]
+Pair = tuple[str, str]
 PARTITIONS: tuple[Partition, ...] = ("dev", "test")
-Choice = tuple[int, ...]  # for each split, a system
-BASELINE = "svm"
-
-
-@dataclass(frozen=True)
-class Units:
-    """The labelled units of one or more sets, end to end."""
-
-    clips: np.ndarray
-    truth: np.ndarray
-    probabilities: np.ndarray
-    raw: np.ndarray | None = None
-    values: np.ndarray | None = None
-
-    @classmethod
-    def of(cls, sets: list[Predictions]) -> "Units":
-        present = [field.name for field in fields(cls) if getattr(sets[0], field.name) is not None]
-        units = cls(**{name: np.concatenate([getattr(one, name) for one in sets]) for name in present})
-        known = units.truth != UNKNOWN
-        return units if known.all() else units.take(known)
-
-    def take(self, chosen: np.ndarray) -> "Units":
-        return replace(self, **{name: array[chosen] for name, array in vars(self).items() if array is not None})
-
-    @property
-    def predicted(self) -> np.ndarray:
-        return self.probabilities.argmax(axis=1)
+BEST_BASELINE = "the best SVM of each fold"
 
 
 @dataclass(frozen=True)
@@ -47,122 +27,140 @@ class Scored:
     """One system on one partition. Without labels it has no metrics."""
 
     metrics: dict[str, Resampled]
-    confusion: np.ndarray  # (true class, predicted class)
 
     def estimate(self, metric: str) -> Estimate:
         return self.metrics[metric].estimate() if metric in self.metrics else Estimate(np.nan)
 
 
-class Comparison(NamedTuple):
-    gap: Estimate
-    p: float  # corrected
-
-
-def speaker_numbers(outcome: TaskOutcome) -> np.ndarray:
-    """A number for each clip's speaker. Where the speaker is unknown, the recording stands in."""
-    keys = [(clip.speaker is None, clip.speaker or clip.name) for clip in outcome.clips]
-    numbers = {key: number for number, key in enumerate(sorted(set(keys)))}
-    return np.array([numbers[key] for key in keys])
-
-
-def _labelled_clips(predictions: Predictions) -> list[int]:
-    return np.flatnonzero(np.bincount(predictions.clips[predictions.truth != UNKNOWN])).tolist()
-
-
 class TaskScores:
-    """Every system's scores, and those of two that are chosen on dev in each split: `selected` and the best SVM."""
+    """Every system's scores, by the system's name. Each is computed when it is first asked for."""
 
-    def __init__(self, outcome: TaskOutcome, threads: int = 1):
-        self.outcome = outcome
-        self.speakers = speaker_numbers(outcome)
-        self.headline = "uaauc" if outcome.kind == "frames" else "uar"
-        self.selected: Choice = tuple(outcome.selected)
-        self.baseline = self.best_on_dev(
-            [index for index, system in enumerate(outcome.systems) if system.settings["learner"] == BASELINE]
-        )
-        self.choices = {SELECTED: self.selected} | {
-            system.name: (index,) * len(outcome.splits) for index, system in enumerate(outcome.systems)
-        }
-        distinct = dict.fromkeys(filter(None, [*self.choices.values(), self.baseline]))
-        wanted = [(choice, partition) for choice in distinct for partition in PARTITIONS]
-        scored = thread_map(lambda key: self._score(self.sets(*key)), wanted, threads)
-        self._scored = dict(zip(wanted, scored, strict=True))
-        # What the report describes in detail: test, unless its labels give no score.
-        self.shown: Partition = "test" if self.headline in self.of(self.selected, "test").metrics else "dev"
+    def __init__(self, outcome: TaskOutcome, scoring: Scoring, threads: int = 1):
+        self.outcome, self.scoring, self.headline = outcome, scoring, scoring.headline
+        self.names = [system.name for system in outcome.systems]
+        self.selected = self.names[0]
+        self.systems = dict(zip(self.names, outcome.systems, strict=True))
+        baseline = _baseline(outcome)
+        self.baseline = baseline.name if baseline else None
+        if baseline:
+            self.systems.setdefault(baseline.name, baseline)
+        self._threads = threads
+        self._scored: dict[tuple[str, Partition], Scored] = {}
+        self._contributions: dict[str, np.ndarray] = {}
+        self._tests: dict[Pair, Comparison] = {}
 
-    def best_on_dev(self, systems: list[int]) -> Choice:
-        """For each split the best of these systems, which is the selected one if that is among them."""
-        return tuple(
-            winner if winner in systems else max(systems, key=lambda i: self.outcome.systems[i].splits[split].dev_score)
-            for split, winner in enumerate(self.selected)
-            if systems
-        )
+    @cached_property
+    def trained_here(self) -> bool:
+        """False where a saved model is scored, with no training or dev set."""
+        return any(split.train for split in self.outcome.splits)
 
-    def sets(self, choice: Choice, partition: Partition) -> list[Predictions]:
-        return [getattr(self.outcome.systems[system].splits[split], partition) for split, system in enumerate(choice)]
+    @cached_property
+    def corpora(self) -> list[str]:
+        """The corpora that the task's clips come from."""
+        return list(dict.fromkeys(clip.corpus for clip in self.outcome.clips))
 
-    def of(self, choice: Choice, partition: Partition) -> Scored:
-        return self._scored[choice, partition]
+    @cached_property
+    def shown(self) -> Partition:
+        """What the report describes in detail: test, unless its labels give no score."""
+        scorable = self.headline in self.of(self.selected, "test").metrics
+        return "test" if scorable or not self.trained_here else "dev"
 
-    def units(self) -> Units:
+    @cached_property
+    def shown_units(self) -> Units:
         """What the selected system predicted on the partition that is shown."""
-        return Units.of(self.sets(self.selected, self.shown))
+        return self.units(self.selected, self.shown)
 
-    def scored_clips(self) -> list[int]:
-        """The labelled clips of the partition that is shown."""
-        return sorted({clip for one in self.sets(self.selected, self.shown) for clip in _labelled_clips(one)})
+    @cached_property
+    def twin(self) -> str | None:
+        """The system, if any, that the selected one merely repeats."""
+        for name in [*self.names[1:], self.baseline]:
+            if name and all(map(_same_answers, self.sets(self.selected, "test"), self.sets(name, "test"))):
+                return name
+        return None
 
-    def bootstrap(self, units: Units) -> Bootstrap:
-        return Bootstrap(self.speakers[units.clips], self.outcome.seed)
+    def sets(self, system: str, partition: Partition) -> list[Predictions]:
+        return [getattr(split, partition) for split in self.systems[system].splits]
 
-    def chance(self) -> float:
-        """The headline score of guessing."""
-        present = np.count_nonzero(self.of(self.selected, self.shown).confusion.sum(axis=1))
-        return 0.5 if self.headline == "uaauc" else 1 / (present or len(self.outcome.classes))
+    def units(self, system: str, partition: Partition) -> Units:
+        return Units.of(self.sets(system, partition))
 
-    def against(self, reference: Choice) -> dict[Choice, Comparison]:
-        """Each other system's test score less the reference's. The correction counts `selected` only if it differs."""
-        others = [choice for choice in dict.fromkeys(self.choices.values()) if choice != reference]
-        if not reference or self.headline not in self.of(reference, "test").metrics:
+    def of(self, system: str, partition: Partition) -> Scored:
+        if (system, partition) not in self._scored:
+            self._scored[system, partition] = Scored(self.scoring.measure(self.units(system, partition)))
+        return self._scored[system, partition]
+
+    def score_all(self) -> None:
+        """Score every system now, on several threads."""
+        wanted = [(system, partition) for system in self.systems for partition in PARTITIONS]
+        thread_map(lambda key: self.of(*key), wanted, self._threads)
+
+    def members(self, system: str) -> list[SystemOutcome]:
+        """The systems that a combination draws on in any split; otherwise the system itself."""
+        splits = self.systems[system].splits
+        names = dict.fromkeys(name for split in splits for name, weight in split.weights.items() if weight > 0)
+        return [self.systems[name] for name in names if name in self.systems] or [self.systems[system]]
+
+    def ingredients(self, system: str) -> list[SystemOutcome]:
+        """The trained systems behind this one, through any combinations."""
+        found: dict[str, SystemOutcome] = {}
+        for member in self.members(system):
+            if not member.is_combination:
+                found[member.name] = member
+            elif member.name != system:
+                found |= {one.name: one for one in self.ingredients(member.name)}
+        return list(found.values())
+
+    def against(self, reference: str | None) -> dict[str, Comparison]:
+        """Each other system's test score less the reference's, with Holm's correction."""
+        if reference is None:
             return {}
-        base = self.of(reference, "test").metrics[self.headline]
-        tests = [paired_test(self.of(choice, "test").metrics[self.headline], base) for choice in others]
-        corrected = holm([p for _, p in tests])
-        return {choice: Comparison(gap, p) for choice, (gap, _), p in zip(others, tests, corrected, strict=True)}
+        tests = self._corrected((name, reference) for name in self._distinct() if not self.same(name, reference))
+        found = {name: test for (name, _), test in tests.items()}
+        if self.selected in found and self.twin in self.names:
+            found[self.twin] = found[self.selected]
+        return found
 
-    def measure(self, units: Units) -> dict[str, Resampled]:
-        """Every metric of this kind of task that the units define, except the events' own."""
-        if not len(units.truth):
-            return {}
-        bootstrap, truth, predicted = self.bootstrap(units), units.truth, units.predicted
-        metrics = {
-            "uar": bootstrap.recall(truth, truth == predicted),
-            "accuracy": bootstrap.recall(np.zeros_like(truth), truth == predicted),
-        }
-        if self.outcome.kind == "two_steps":
-            metrics["uar_step1"] = bootstrap.recall(np.minimum(truth, 1), (truth > 0) == (predicted > 0))
-        if self.outcome.kind == "frames":
-            metrics["uaauc"] = bootstrap.uaauc(truth, units.probabilities)
-        if units.raw is not None:
-            metrics["uaauc_raw"] = bootstrap.uaauc(truth, units.raw)
-        if units.values is not None:
-            metrics["pearson"], metrics["ccc"] = bootstrap.correlations(self.true_values(units), units.values)
-        return {name: metric for name, metric in metrics.items() if not np.isnan(metric.value)}
+    def all_pairs(self) -> dict[Pair, Comparison]:
+        """The first system's test score less the second's, with Holm's correction for all the pairs."""
+        return self._corrected(combinations(self._distinct(), 2))
 
-    def true_values(self, units: Units) -> np.ndarray:
-        return np.array([self.outcome.clips[clip].value for clip in units.clips], np.float64)
+    def same(self, one: str, other: str) -> bool:
+        return one == other or {one, other} == {self.selected, self.twin}
 
-    def _score(self, sets: list[Predictions]) -> Scored:
-        units, classes = Units.of(sets), len(self.outcome.classes)
-        confusion = np.bincount(units.truth * classes + units.predicted, minlength=classes**2).reshape(classes, -1)
-        metrics = self.measure(units)
-        if metrics and self.outcome.kind == "frames":
-            f1 = self._event_f1(sets, self.bootstrap(units))
-            metrics |= {} if np.isnan(f1.value) else {"event_f1": f1}
-        return Scored(metrics, confusion)
+    def test(self, one: str, other: str) -> Comparison:
+        """One system's test score less another's, with no correction."""
+        if (one, other) not in self._tests:
+            for name in {one, other} - self._contributions.keys():
+                self._contributions[name] = self.scoring.contributions(self.headline, self.units(name, "test"))
+            first, second = (self.of(name, "test").metrics[self.headline] for name in (one, other))
+            self._tests[one, other] = paired_test(first, second, self._contributions[one] - self._contributions[other])
+        return self._tests[one, other]
 
-    def _event_f1(self, sets: list[Predictions], bootstrap: Bootstrap) -> Resampled:
-        found = [(clip, (one.events or {}).get(clip, [])) for one in sets for clip in _labelled_clips(one)]
-        truth = [self.outcome.clips[clip].events or [] for clip, _ in found]
-        counts = event_counts(truth, [events for _, events in found])
-        return bootstrap.ratio(self.speakers[[clip for clip, _ in found]], counts)
+    def _distinct(self) -> list[str]:
+        return [name for name in self.names if name != self.twin]
+
+    def _corrected(self, pairs: Iterable[Pair]) -> dict[Pair, Comparison]:
+        scorable = [pair for pair in pairs if all(self.headline in self.of(name, "test").metrics for name in pair)]
+        tests = [self.test(*pair) for pair in scorable]
+        corrected = holm([test.p for test in tests])
+        return {pair: Comparison(test.gap, p) for pair, test, p in zip(scorable, tests, corrected, strict=True)}
+
+
+def _baseline(outcome: TaskOutcome) -> SystemOutcome | None:
+    """In each split, the SVM with the best dev score."""
+    trained = [system for system in outcome.systems[1:] if not system.is_combination]
+    baselines = [system for system in trained if learner(system.settings["learner"]).baseline]
+    if not baselines:
+        return None
+    best = [max(baselines, key=lambda system: system.splits[at].dev_score) for at in range(len(outcome.splits))]
+    if all(system is best[0] for system in best):
+        return best[0]
+    return replace(best[0], name=BEST_BASELINE, splits=[system.splits[at] for at, system in enumerate(best)])
+
+
+def _same_answers(one: Predictions, other: Predictions) -> bool:
+    if not np.array_equal(one.predicted, other.predicted):
+        return False
+    if one.values is not None and other.values is not None:
+        return np.allclose(one.values, other.values, rtol=1e-6, atol=0)
+    return np.allclose(one.probabilities, other.probabilities, rtol=0, atol=1e-6)

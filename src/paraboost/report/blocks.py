@@ -12,7 +12,17 @@ class Folded:
     """What the page shows on a click."""
 
     title: str
-    blocks: Sequence[Table | Plot]
+    blocks: Sequence[Table | Plot | None]
 
 
 Block = Table | Plot | Folded | str | None  # text is a paragraph
+
+
+@dataclass(frozen=True)
+class Section:
+    """A part of a task's page, which is folded behind its title and its gist."""
+
+    title: str
+    gist: str
+    blocks: Sequence[Block]
+    weaknesses: Sequence[str] = ()  # what it found that weakens the result

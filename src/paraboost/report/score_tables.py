@@ -1,198 +1,155 @@
-"""The tables of scores, and of what was scored."""
+"""The section that compares a task's systems."""
 
-import numpy as np
+from collections.abc import Sequence
 
-from paraboost.evaluation.groups import by_level, class_amounts, group_names, levels, without_audio
-from paraboost.evaluation.intervals import FEWEST_SPEAKERS, Estimate
-from paraboost.evaluation.metrics import accuracy, uaauc, uar
-from paraboost.evaluation.scoring import Comparison, TaskScores, Units
-from paraboost.report import systems
-from paraboost.report.systems import METRICS, as_score, heading
+from paraboost.evaluation.catalogue import METRICS
+from paraboost.evaluation.intervals import FEWEST_SPEAKERS
+from paraboost.evaluation.outcome import COVARIATES, VOICE
+from paraboost.evaluation.paired import Comparison
+from paraboost.evaluation.scoring import TaskScores
+from paraboost.evaluation.words import counted, in_words
+from paraboost.learners.table import learner
+from paraboost.report import score_plots, systems, verdict
+from paraboost.report.blocks import Folded, Section
+from paraboost.report.systems import as_gap, as_score, heading
 from paraboost.report.tables import Score, Table
 
-SHOWN_LEVELS = 40
+DETAIL = ("weighted_f1", "ppv", "npv", "brier", "coverage")  # shown for the selected system; scores.csv has them all
+SHOWN_PAIRS = 45
 
 
-def _unit(scores: TaskScores) -> str:
-    return "frames" if scores.outcome.kind == "frames" else "clips"
+def systems_section(scores: TaskScores, published: Sequence[Table]) -> Section | None:
+    if not scores.trained_here:
+        return None
+    pairs = pairs_table(scores)
+    blocks = [
+        covariates_table(scores),
+        score_plots.scores_plot(scores),
+        systems_table(scores),
+        *_remarks(scores),
+        comparisons_table(scores),
+        Folded(pairs.title, [pairs]) if pairs else None,
+        samplers_table(scores),
+        *published,
+    ]
+    return Section("Systems", f"The scores and paired tests of {counted(len(scores.names), 'system')}.", blocks)
+
+
+def _remarks(scores: TaskScores) -> list[str]:
+    collapses = {name: verdict.collapse_words(scores, name) for name in scores.names}
+    remarks = [f"The system {name} {words}." for name, words in collapses.items() if words]
+    trained = systems.trained(scores.outcome)
+    if rivals := [system.name for system in trained if learner(system.settings["learner"]).rival]:
+        remarks.append(f"Rivals are scored and compared, but never selected: {in_words(rivals)}.")
+    if normalised := [system.name for system in trained if system.settings["normalise"] != "none"]:
+        remarks.append(f"These are normalised by unlabelled audio, test audio included: {in_words(normalised)}.")
+    return [" ".join(remarks)] if remarks else []
 
 
 def systems_table(scores: TaskScores) -> Table:
     shown, headline = scores.shown, scores.headline
-    present = {metric for choice in scores.choices.values() for metric in scores.of(choice, shown).metrics}
-    others = [metric for metric in METRICS if metric in present and metric != headline]
-    dev = [headline] * (shown == "test")
+    present = {metric for name in scores.names for metric in scores.of(name, shown).metrics}
+    others = [metric for metric in METRICS if metric in present and metric not in (headline, *DETAIL)]
+    dev = [headline] if shown == "test" else []
     rows = [
         [
             name,
-            *(Score(scores.of(choice, "dev").estimate(metric).value) for metric in dev),
-            as_score(headline, scores.of(choice, shown).estimate(headline)),
-            *(as_score(metric, Estimate(scores.of(choice, shown).estimate(metric).value)) for metric in others),
+            *(as_score(metric, scores.of(name, "dev").estimate(metric).value) for metric in dev),
+            as_score(headline, scores.of(name, shown).estimate(headline)),
+            *(as_score(metric, scores.of(name, shown).estimate(metric).value) for metric in others),
         ]
-        for name, choice in systems.ranked(scores).items()
+        for name in systems.ranked(scores)
     ]
     columns = ["system", *(heading(metric, "dev") for metric in dev), heading(headline, shown), *map(heading, others)]
-    note = f"In order of dev score, with 95% intervals. Unmarked columns are {shown} scores."
+    note = (
+        f"In order of dev score, with 95% intervals. Unmarked columns are {shown} scores. Quote the selected system's: "
+        "dev scores are optimistic, and so is the best of several test scores."
+    )
     return Table("systems", "Scores of every system", note, columns, rows, marked=0)
 
 
-def comparisons_table(scores: TaskScores) -> Table | None:
-    def cells(comparison: Comparison | None) -> list[Score | None]:
-        return [Score(*comparison.gap, "points"), Score(comparison.p, style="p")] if comparison else [None, None]
+def _test_cells(metric: str, test: Comparison | None) -> list[Score | None]:
+    return [as_gap(metric, test.gap), Score(test.p, style="p")] if test else [None, None]
 
+
+def _differences(scores: TaskScores) -> str:
+    metric = METRICS[scores.headline]
+    reading = "where lower is better" if metric.is_error else "in points"
+    return f"Differences in test {metric.title}, {reading}, paired by speaker."
+
+
+def comparisons_table(scores: TaskScores) -> Table | None:
     references = {"SVM": scores.against(scores.baseline), "selected": scores.against(scores.selected)}
-    if scores.baseline == scores.selected:
+    if scores.baseline and scores.same(scores.baseline, scores.selected):
         del references["selected"]
     references = {name: tests for name, tests in references.items() if tests}
     rows = [
-        [name, *(cell for tests in references.values() for cell in cells(tests.get(choice)))]
-        for name, choice in systems.ranked(scores).items()
-        if any(choice in tests for tests in references.values())
+        [name, *(cell for tests in references.values() for cell in _test_cells(scores.headline, tests.get(name)))]
+        for name in systems.ranked(scores)
+        if any(name in tests for tests in references.values())
     ]
     columns = ["system", *(title for name in references for title in (f"against {name}", f"p against {name}"))]
     note = (
-        f"Differences in test {METRICS[scores.headline]}, in points, paired by speaker. Each column's p values are "
-        f"Holm-corrected; the 95% intervals are not. Neither is given below {FEWEST_SPEAKERS} speakers."
+        f"{_differences(scores)} Each column's p values are Holm-corrected; the 95% intervals are not. Neither is "
+        f"given below {FEWEST_SPEAKERS} speakers."
     )
     return Table("comparisons", "Paired tests", note, columns, rows) if references else None
+
+
+def pairs_table(scores: TaskScores) -> Table | None:
+    rows = [
+        [*pair, *_test_cells(scores.headline, scores.test(*pair)), Score(corrected.p, style="p")]
+        for pair, corrected in scores.all_pairs().items()
+    ]
+    note = (
+        f"{_differences(scores)} Each is the first system's less the second's. Use the plain p for one pair that you "
+        "chose before seeing the scores, and otherwise the one that is Holm-corrected for all pairs."
+    )
+    columns = ["system", "other system", "difference", "p", "corrected p"]
+    return Table("pairs", "Every pair of systems", note, columns, rows, shown_rows=SHOWN_PAIRS) if rows else None
+
+
+def covariates_table(scores: TaskScores) -> Table | None:
+    test = verdict.added_by_voice(scores)
+    if test is None:
+        return None
+    added, covariates = scores.scoring.added_metric, in_words(scores.outcome.covariates)
+    metrics = list(dict.fromkeys([added, scores.headline]))
+    sources = {COVARIATES: f"{covariates} alone", VOICE: "the voice alone", scores.selected: "both (selected)"}
+    rows = [
+        [
+            words,
+            *(as_score(metric, scores.of(name, "test").estimate(metric)) for metric in metrics),
+            *_test_cells(added, test if name == scores.selected else None),
+        ]
+        for name, words in sources.items()
+        if name in scores.systems
+    ]
+    columns = ["predicted from", *map(heading, metrics), f"change in {METRICS[added].title}", "p"]
+    note = f"Test scores. The change is from {covariates} alone to both, with its paired test."
+    return Table("covariates", "What the voice adds", note, columns, rows, marked=len(rows) - 1)
 
 
 def samplers_table(scores: TaskScores) -> Table | None:
     outcome = scores.outcome
     if len(systems.values_of(outcome, "resample")) < 2:
         return None
-    learners, metrics = systems.values_of(outcome, "learner"), ("uar", "accuracy")
-    cells: dict[str, dict[str, list[int]]] = {}
-    for system in systems.trained(outcome):
-        row = cells.setdefault(systems.varied_label(outcome, system, "learner"), {})
-        row.setdefault(system.settings["learner"], []).append(scores.choices[system.name][0])
+    learners = systems.values_of(outcome, "learner")
+    metrics = [scores.headline] if METRICS[scores.headline].is_error else ["uar", "accuracy"]
+    best: dict[str, dict[str, str]] = {}  # by row and learner: the system with the best dev score
+    for name in systems.ranked(scores):
+        system = scores.systems[name]
+        if not system.is_combination:
+            best.setdefault(systems.varied_label(outcome, system, "learner"), {}).setdefault(
+                system.settings["learner"], name
+            )
 
-    def cell(members: list[int] | None, metric: str) -> Score | None:
-        if not members:
-            return None
-        best = max(members, key=lambda at: sum(split.dev_score for split in outcome.systems[at].splits))
-        return Score(scores.of(scores.choices[outcome.systems[best].name], scores.shown).estimate(metric).value)
+    def cell(name: str | None, metric: str) -> Score | None:
+        return as_score(metric, scores.of(name, scores.shown).estimate(metric).value) if name else None
 
+    labels = dict.fromkeys(systems.varied_label(outcome, system, "learner") for system in systems.trained(outcome))
     rows = [
-        [label, *(cell(row.get(learner), metric) for learner in learners for metric in metrics)]
-        for label, row in cells.items()
+        [label, *(cell(best[label].get(one), metric) for one in learners for metric in metrics)] for label in labels
     ]
-    columns = ["resampling", *(heading(metric, learner) for learner in learners for metric in metrics)]
+    columns = ["resampling", *(heading(metric, one) for one in learners for metric in metrics)]
     return Table("samplers", "Sampler by learner", f"Scores on {scores.shown}.", columns, rows)
-
-
-def recall_table(scores: TaskScores, units: Units) -> Table:
-    confusion, classes = scores.of(scores.selected, scores.shown).confusion, scores.outcome.classes
-    recalls = scores.bootstrap(units).recalls(units.truth, units.truth == units.predicted)
-    mistakes = confusion - np.diag(np.diag(confusion))
-    rows = [
-        [
-            name,
-            int(confusion[at].sum()),
-            Score(*recalls[at].estimate()) if at in recalls else Score(np.nan),
-            classes[mistakes[at].argmax()] if mistakes[at].any() else None,
-        ]
-        for at, name in enumerate(classes)
-    ]
-    columns, note = ["class", _unit(scores), "recall %", "most often taken for"], f"Selected system, {scores.shown}."
-    return Table("recall", "Recall by class", note, columns, rows, bars=2)
-
-
-def speakers_table(scores: TaskScores, units: Units) -> Table | None:
-    clips = scores.outcome.clips
-    if all(clip.speaker is None for clip in clips):
-        return None
-
-    def row(part: Units) -> list:
-        headline = (
-            uaauc(part.truth, part.probabilities) if scores.headline == "uaauc" else uar(part.truth, part.predicted)
-        )
-        name = clips[part.clips[0]].speaker or clips[part.clips[0]].name
-        classes = len(set(part.truth.tolist()))
-        return [name, len(part.truth), classes, Score(headline), Score(accuracy(part.truth, part.predicted))]
-
-    rows = sorted(
-        map(row, by_level(units, scores.speakers).values()), key=lambda row: np.nan_to_num(row[3].value, nan=2)
-    )
-    columns = ["speaker", _unit(scores), "classes", heading(scores.headline), heading("accuracy")]
-    note = (
-        f"Selected system, {scores.shown}, the lowest first. Each score covers only the classes that the speaker has."
-    )
-    return Table("speakers", "Scores by speaker", note, columns, rows, bars=3, shown_rows=SHOWN_LEVELS)
-
-
-def _estimate(scores: TaskScores, units: Units, metric: str) -> Score:
-    measured = scores.measure(units)
-    return as_score(metric, measured[metric].estimate() if metric in measured else Estimate(np.nan))
-
-
-def groups_table(scores: TaskScores, units: Units) -> Table | None:
-    rows = []
-    for name in group_names(scores.outcome):
-        labels, codes = levels([clip.groups.get(name) for clip in scores.outcome.clips])
-        for code, part in by_level(units, codes).items():
-            speakers = len(set(scores.speakers[part.clips].tolist()))
-            rows.append([name, labels[code], speakers, len(part.truth), _estimate(scores, part, scores.headline)])
-    columns = ["column", "group", "speakers", _unit(scores), heading(scores.headline)]
-    note = f"Selected system, {scores.shown}. Each score covers only the classes that the group has."
-    return Table("groups", "Scores by group", note, columns, rows, bars=4, shown_rows=SHOWN_LEVELS) if rows else None
-
-
-def no_audio_table(scores: TaskScores) -> Table | None:
-    """Its first row is the selected system's, for comparison."""
-    names = group_names(scores.outcome)
-    if not names:
-        return None
-    metrics = [scores.headline, *["uar_step1"] * (scores.outcome.kind == "two_steps")]
-    selected = scores.of(scores.selected, scores.shown)
-    rows = [["the audio (selected)", *(Score(*selected.estimate(metric)) for metric in metrics)]]
-    for chosen in [[name] for name in names] + [names] * (len(names) > 1):
-        reached = [
-            _estimate(scores, without_audio(scores, chosen, metric == "uar_step1"), metric) for metric in metrics
-        ]
-        rows.append([systems.in_words(chosen), *reached])
-    note = (
-        "What the table's columns reach alone, by naive Bayes fitted on the clips outside the set scored. "
-        "Where they come close to the audio, the system may be hearing them and not the target."
-    )
-    columns = ["predicted from", *(heading(metric, scores.shown) for metric in metrics)]
-    return Table("without_audio", "Scores with no audio", note, columns, rows, bars=1, marked=0)
-
-
-def splits_table(scores: TaskScores) -> Table:
-    outcome, sets = scores.outcome, ("train", "dev", "test")
-
-    def sizes(clips: list[int]) -> list[object]:
-        speakers = {outcome.clips[at].speaker for at in clips} - {None}
-        return [len(clips), len(speakers) or None]
-
-    rows = [[split.name, *(size for name in sets for size in sizes(getattr(split, name)))] for split in outcome.splits]
-    columns = ["split", *(f"{name} {what}" for name in sets for what in ("clips", "speakers"))]
-    return Table("splits", "Splits", "", columns, rows, shown_rows=12)
-
-
-def classes_table(scores: TaskScores) -> Table:
-    outcome, amounts = scores.outcome, class_amounts(scores.outcome)
-    seconds = amounts if outcome.kind == "frames" else amounts * [[clip.seconds] for clip in outcome.clips]
-    rows = []
-    for at, name in enumerate(outcome.classes):
-        clips = np.flatnonzero(amounts[:, at])
-        speakers = {outcome.clips[clip].speaker for clip in clips} - {None}
-        rows.append([name, len(clips), len(speakers) or None, Score(seconds[:, at].sum() / 60, style="tenths")])
-    return Table("classes", "Classes", "Over the whole corpus.", ["class", "clips", "speakers", "minutes"], rows)
-
-
-def resampling_table(scores: TaskScores) -> Table | None:
-    outcome = scores.outcome
-    several = len(systems.values_of(outcome, "features")) > 1
-    columns: dict[str, np.ndarray] = {}
-    for system in systems.trained(outcome):
-        if system.settings["resample"] != "none":
-            prefix = f"{system.settings['features']}: " * several
-            columns[f"{prefix}before"] = np.mean([split.counts_before for split in system.splits], axis=0)
-            columns[prefix + system.settings["resample"]] = np.mean([split.counts_after for split in system.splits], 0)
-    rows = [[name, *(round(counts[at]) for counts in columns.values())] for at, name in enumerate(outcome.classes)]
-    note = "Training examples before resampling and after each sampler" + ", averaged over folds" * (
-        len(outcome.splits) > 1
-    )
-    return Table("resampling", "Class counts", note + ".", ["class", *columns], rows) if columns else None

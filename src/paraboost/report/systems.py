@@ -1,87 +1,107 @@
 """Words for a task's systems and metrics."""
 
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
+from paraboost.evaluation.catalogue import METRICS
 from paraboost.evaluation.intervals import Estimate
-from paraboost.evaluation.outcome import FUSION, SystemOutcome, TaskOutcome
-from paraboost.evaluation.scoring import Choice, TaskScores
-from paraboost.learners.table import LEARNERS
-from paraboost.report.tables import Score
+from paraboost.evaluation.outcome import SystemOutcome, TaskOutcome
+from paraboost.evaluation.scoring import TaskScores
+from paraboost.evaluation.words import counted, in_words
+from paraboost.learners.table import learner
+from paraboost.report.tables import Score, fraction
 
-METRICS = {
-    "uaauc": "UAAUC",
-    "uaauc_raw": "unsmoothed UAAUC",
-    "event_f1": "event F1",
-    "uar": "UAR",
-    "uar_step1": "step 1 UAR",
-    "accuracy": "accuracy",
-    "pearson": "Pearson",
-    "ccc": "CCC",
-}
-CORRELATIONS = ("pearson", "ccc")
-SETTINGS = ("features", "context", "normalise", "resample", "class_weight", "top_k", "learner")
+SETTINGS = ("features", "prepare", "augment", "context", "normalise", "resample", "class_weight", "top_k", "learner")
+NAMED_MEMBERS = 4
+_GAP_STYLES = {"percent": "points", "r": "gap", "value": "gap"}
 
 
-def as_score(metric: str, estimate: Estimate) -> Score:
-    return Score(*estimate, style="r" if metric in CORRELATIONS else "percent")
+def as_score(metric: str, estimate: Estimate | float) -> Score:
+    numbers = estimate if isinstance(estimate, Estimate) else Estimate(estimate)
+    return Score(*numbers, style=METRICS[metric].style)
+
+
+def as_gap(metric: str, estimate: Estimate) -> Score:
+    return Score(*estimate, style=_GAP_STYLES[METRICS[metric].style])
+
+
+def unit_sign(metric: str) -> str:
+    return "%" if METRICS[metric].style == "percent" else ""
+
+
+def value_text(metric: str, value: float) -> str:
+    """A score as it stands in a sentence."""
+    return as_score(metric, value).texts()[0] + unit_sign(metric)
+
+
+def estimate_text(metric: str, estimate: Estimate) -> str:
+    """A score and its interval as they stand in a sentence."""
+    value, interval = as_score(metric, estimate).texts()
+    return value + unit_sign(metric) + (f" ({interval})" if interval else "")
+
+
+def p_text(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
 def heading(metric: str, partition: str = "") -> str:
-    return f"{partition} {METRICS[metric]}{'' if metric in CORRELATIONS else ' %'}".strip()
+    return f"{partition} {METRICS[metric].title} {unit_sign(metric)}".strip()
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
-
-
-def in_words(items: Collection[Any], joint: str = "and") -> str:
-    *first, last = map(str, items)
-    return f"{', '.join(first)} {joint} {last}" if first else last
+def csv_numbers(metric: str, estimate: Estimate) -> list[float | None]:
+    """The value, low and high as CSV files hold them. A target's units may be of any size, so errors keep digits."""
+    if METRICS[metric].style == "value":
+        return [None if np.isnan(number) else float(f"{number:.7g}") for number in estimate]
+    return [fraction(number) for number in estimate]
 
 
 def trained(outcome: TaskOutcome) -> list[SystemOutcome]:
-    """All systems but the fusion, which has no settings of its own."""
-    return [system for system in outcome.systems if system.settings["learner"] != FUSION]
+    """All systems but the combinations, which have no settings of their own."""
+    return [system for system in outcome.systems if not system.is_combination]
 
 
 def values_of(outcome: TaskOutcome, key: str) -> list[Any]:
     """The distinct values of one setting."""
-    return list(dict.fromkeys(system.settings[key] for system in trained(outcome)))
+    return list(dict.fromkeys(system.settings.get(key) for system in trained(outcome)))
 
 
 def varied_label(outcome: TaskOutcome, system: SystemOutcome, ignored: str) -> str:
     """The settings that tell this system from the others, apart from one."""
-    plain = ("features", "resample", "learner")
     keys = [key for key in SETTINGS if key != ignored and len(values_of(outcome, key)) > 1]
-    return ", ".join(f"{'' if key in plain else key + ' '}{system.settings[key]}" for key in keys)
+    plain = ("features", "resample", "learner")
+    return ", ".join(system.settings[key] if key in plain else f"{key} {system.settings[key]}" for key in keys)
 
 
 def stop_name(system: SystemOutcome) -> str:
     """What dev chooses for this system."""
-    return LEARNERS[system.settings["learner"]].stop
+    return learner(system.settings["learner"]).stop
 
 
-def choice_name(outcome: TaskOutcome, choice: Choice) -> str:
-    """The system's name or, where splits chose differently, the commonest ones with their counts."""
-    wins = np.bincount(choice)
-    if wins.max() == len(choice):
-        return outcome.systems[choice[0]].name
-    order = np.argsort(-wins, kind="stable")[: np.count_nonzero(wins)]
-    names = [f"{outcome.systems[at].name} in {counted(wins[at], 'fold')}" for at in order[:3]]
-    return in_words(names + ["others"] * (len(order) > 3))
+def makeup(scores: TaskScores) -> str:
+    """What the selected system is made of."""
+    if not scores.trained_here:
+        return "the saved model"
+    splits = scores.systems[scores.selected].splits
+    shares = {
+        member.name: np.mean([split.weights.get(member.name, 0) / sum(split.weights.values()) for split in splits])
+        for member in scores.members(scores.selected)
+        if all(split.weights for split in splits)
+    }
+    if len(shares) < 2:
+        return next(iter(shares), scores.selected)
+    names = sorted(shares, key=shares.__getitem__, reverse=True)
+    others = [counted(len(names) - NAMED_MEMBERS, "other")] if len(names) > NAMED_MEMBERS else []
+    if all(np.count_nonzero(list(split.weights.values())) == 1 for split in splits):
+        wins = [f"{name} in {counted(round(shares[name] * len(splits)), 'fold')}" for name in names[:NAMED_MEMBERS]]
+        return in_words(wins + others)
+    return "a combination of " + in_words([f"{name} ({shares[name]:.0%})" for name in names[:NAMED_MEMBERS]] + others)
 
 
-def ranked(scores: TaskScores) -> dict[str, Choice]:
-    """`selected`, then the systems by their dev score. Ranking on test would invite choosing on it."""
+def ranked(scores: TaskScores) -> list[str]:
+    """The selected system, then the others by their dev score. Ranking on test would invite choosing on it."""
 
-    def dev_score(system: SystemOutcome) -> float:
-        return np.nan_to_num(np.mean([split.dev_score for split in system.splits]), nan=-1)
+    def dev_score(name: str) -> float:
+        return np.nan_to_num(np.mean([split.dev_score for split in scores.systems[name].splits]), nan=-np.inf)
 
-    names = [
-        next(iter(scores.choices)),
-        *(one.name for one in sorted(scores.outcome.systems, key=dev_score, reverse=True)),
-    ]
-    return {name: scores.choices[name] for name in names}
+    return [scores.selected, *sorted(scores.names[1:], key=dev_score, reverse=True)]

@@ -1,148 +1,142 @@
-"""Writing all of one task's result files."""
+"""Writing a task's report: its figures, its tables and all that the page needs."""
 
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from paraboost.core.files import write_json
-from paraboost.evaluation.outcome import SELECTED, TaskOutcome
+from paraboost.evaluation.catalogue import METRICS
+from paraboost.evaluation.corpora import corpus_cells
+from paraboost.evaluation.outcome import TaskOutcome, Variant
 from paraboost.evaluation.scoring import PARTITIONS, TaskScores
 from paraboost.evaluation.usage import Usage
-from paraboost.report import predictions, score_plots, score_tables, usage_report, verdict
+from paraboost.report import corpora, methods, robustness, training, usage_report, verdict
+from paraboost.report.answers import answers_section
+from paraboost.report.blocks import Block, Folded, Section
+from paraboost.report.breakdowns import breakdown_section
 from paraboost.report.canvas import Plot, drawing, figure_block
-from paraboost.report.families import Parts, parts
-from paraboost.report.methods import methods
+from paraboost.report.challenges import write_challenge_files
+from paraboost.report.data_tables import data_section
 from paraboost.report.page import FIGURES, SCORE_SETTINGS, SUMMARY, TABLES
-from paraboost.report.systems import METRICS, counted, in_words
-from paraboost.report.tables import Table, fraction, save_table, table_block
-from paraboost.report.timeline import timeline_plot
+from paraboost.report.score_tables import systems_section
+from paraboost.report.systems import csv_numbers
+from paraboost.report.tables import Table, save_table, table_block
+from paraboost.report.weaknesses import weaknesses
+from paraboost.tasks.scorings import scores_of
 
-
-@dataclass(frozen=True)
-class Folded:
-    """What the page shows on a click."""
-
-    title: str
-    blocks: Sequence[Table | Plot]
-
-
-Block = Table | Plot | Folded | str | None  # text is a paragraph
+if TYPE_CHECKING:
+    from paraboost.evaluation.shortcuts import Shortcut
 
 
 def write_task(
-    outcome: TaskOutcome, usage: Usage | None, folder: Path, extra_tables: list[dict[str, Any]], threads: int
-) -> None:
-    """Fill `folder`. An extra table has a `name` for its files, a `title`, a `note`, `columns` and `rows`."""
-    scores = TaskScores(outcome, threads)
-    named = [parts(name) for name in usage.names] if usage else []
-    no_audio = score_tables.no_audio_table(scores)
-    sections = _sections(scores, [Table(**table) for table in extra_tables], no_audio, _usage_blocks(usage, named))
-    blocks = [one for section in sections.values() for block in section for one in _unfolded(block)]
-    plots = {block.name: block for block in blocks if isinstance(block, Plot)}
+    outcome: TaskOutcome,
+    folder: Path,
+    *,
+    usage: Usage | None = None,
+    shortcuts: Sequence["Shortcut"] = (),
+    variants: Sequence[Variant] = (),
+    threads: int = 1,
+) -> dict[str, Any]:
+    """Score a task, and write its report into `folder`.
+
+    robustness.csv, shortcuts.csv and corpora.csv are always written, with no rows if there is nothing to say.
+
+    Parameters
+    ----------
+    outcome : what the systems predicted. For a saved model: one system, and empty train and dev sets.
+    usage : which features the best boosted system used
+    shortcuts : what each property of the recording scores without the voice
+    variants : the task's other runs, for the learning curve, repeats and the matrix of corpora
+
+    Returns
+    -------
+    The summary that the page is made from, which is also written to `folder / page.SUMMARY`. Its `headline` holds the
+    lines for the terminal.
+    """
+
+    def runs(*purposes: str) -> list[TaskScores]:
+        return [scores_of(variant.outcome) for variant in variants if variant.purpose in purposes]
+
+    folder.mkdir(parents=True, exist_ok=True)
+    scores, repeats = scores_of(outcome, threads), runs("repeat")
+    scores.score_all()
+    cells, conditions = corpus_cells([scores, *runs(*corpora.PURPOSES)]), robustness.condition_units(scores)
+    candidates = [
+        corpora.corpora_section(scores, cells),
+        answers_section(scores),
+        robustness.robustness_section(scores, conditions),
+        robustness.shortcuts_section(scores, shortcuts),
+        systems_section(scores, write_challenge_files(outcome, folder)),
+        breakdown_section(scores),
+        Section("Features", "What the system listened to.", usage_report.usage_blocks(usage)),
+        training.training_section(scores, runs("curve"), repeats),
+        data_section(scores),
+    ]
+    sections = [section for section in candidates if section and any(section.blocks)]
+    blocks = [one for section in sections for block in section.blocks for one in _unfolded(block)]
     # The slowest come last on the page, and are best started first.
-    with drawing(list(plots.values())[::-1], folder / FIGURES, threads):
-        predictions.write_predictions(scores, folder / "predictions.csv")
-        predictions.write_selection(scores, folder / "selection.csv")
-        if outcome.kind == "frames":
-            predictions.write_predicted_events(scores, folder)
-        if usage:
-            usage_report.write_usage(usage, named, folder / "usage.csv")
+    with drawing([block for block in blocks if isinstance(block, Plot)][::-1], folder / FIGURES, threads):
         for table in (block for block in blocks if isinstance(block, Table)):
-            save_table(table, folder / TABLES)
+            save_table(table, folder / TABLES, outcome.name)
+        corpora.write_corpora(cells, folder / "corpora.csv")
+        robustness.write_robustness(scores, conditions, folder / "robustness.csv")
+        robustness.write_shortcuts(shortcuts, folder / "shortcuts.csv")
+        if usage:
+            usage_report.write_usage(usage, folder / "usage.csv")
+        answer = verdict.answer(scores, shortcuts)
+        if repeats:
+            answer["others"].append(training.repeats_fact(scores, repeats))
+        summary = {
+            "about": scores.scoring.about(),
+            "answer": answer,
+            "headline": verdict.headline(answer),
+            "weaknesses": [*weaknesses(scores), *(text for section in sections for text in section.weaknesses)],
+            "gists": {section.title: section.gist for section in sections},
+            "scores": _score_rows(scores),
+            "usage": usage and _usage_by_name(usage),
+        } | methods.write_methods(scores, folder, variants)
     if usage:
         shutil.copyfile(folder / FIGURES / "usage.png", folder / "usage.png")
-    paragraph, references = methods(scores)
-    summary = {
-        "about": f"{counted(len(outcome.classes), 'class')} of {in_words(outcome.target)}",
-        "answer": verdict.answer(scores),
-        "weaknesses": verdict.weaknesses(scores, no_audio),
-        "sections": {
-            title: [_page_block(block, folder) for block in section if block]
-            for title, section in sections.items()
-            if any(section)
-        },
-        "methods": paragraph,
-        "references": references,
-        "scores": _score_rows(scores),
-        "usage": usage and _usage_by_name(usage),
-    }
+    summary["sections"] = {section.title: _page_blocks(section.blocks, folder) for section in sections}
     write_json(folder / SUMMARY, summary)
+    return summary
 
 
-def _sections(
-    scores: TaskScores, extra: list[Table], no_audio: Table | None, usage: list[Block]
-) -> dict[str, list[Block]]:
-    units = scores.units()
-    labelled = len(units.truth) > 0
-    confusions = score_plots.confusion_plots(scores)
-    return {
-        "Systems": [
-            score_plots.scores_plot(scores),
-            score_tables.systems_table(scores),
-            score_tables.comparisons_table(scores),
-            score_tables.samplers_table(scores),
-            *extra,
-        ],
-        "Confusions": [
-            replace(confusions.pop(SELECTED), title="Confusions of the selected system"),
-            score_tables.recall_table(scores, units) if labelled else None,
-            score_plots.values_plot(scores, units) if labelled else None,
-            timeline_plot(scores),
-            Folded("Confusions of every system", list(confusions.values())),
-        ],
-        "Speakers and groups": [
-            score_tables.speakers_table(scores, units),
-            score_tables.groups_table(scores, units),
-            no_audio,
-        ],
-        "Curves": [score_plots.curves_plot(scores), score_plots.top_k_plot(scores)],
-        "Features": usage,
-        "Corpus": [
-            score_tables.classes_table(scores),
-            score_tables.resampling_table(scores),
-            score_tables.splits_table(scores),
-        ],
-    }
+def _unfolded(block: Block) -> Sequence[Block]:
+    return block.blocks if isinstance(block, Folded) else [block]
 
 
-def _usage_blocks(usage: Usage | None, named: list[Parts]) -> list[Block]:
-    if usage is None:
-        return []
-    heatmap, *others = usage_report.usage_plots(usage, named)
-    most, least = usage_report.usage_tables(usage, named)
-    return [usage_report.usage_summary(usage, named), heatmap, most, *others, Folded(least.title, [least])]
+def _page_blocks(blocks: Sequence[Block], folder: Path) -> list[dict[str, Any]]:
+    def page_block(block: Block) -> dict[str, Any]:
+        if isinstance(block, Table):
+            return table_block(block)
+        if isinstance(block, Plot):
+            return figure_block(block, folder / FIGURES)
+        if isinstance(block, Folded):
+            return {"kind": "folded", "title": block.title, "blocks": _page_blocks(block.blocks, folder)}
+        return {"kind": "text", "text": block}
 
-
-def _unfolded(block: Block) -> list[Block]:
-    return list(block.blocks) if isinstance(block, Folded) else [block]
-
-
-def _page_block(block: Block, folder: Path) -> dict[str, Any]:
-    if isinstance(block, Table):
-        return table_block(block)
-    if isinstance(block, Plot):
-        return figure_block(block, folder / FIGURES)
-    if isinstance(block, Folded):
-        return {"kind": "folded", "title": block.title, "blocks": [_page_block(one, folder) for one in block.blocks]}
-    return {"kind": "text", "text": block}
+    return [page_block(block) for block in blocks if block]
 
 
 def _score_rows(scores: TaskScores) -> list[list[Any]]:
-    """The rows of scores.csv, less the task's name. `selected` shows a setting only if all its winners share it."""
+    """The rows of scores.csv, less the task's name. `selected` shows a setting only if all its members share it."""
     rows = []
-    for name, choice in scores.choices.items():
-        values = {key: {scores.outcome.systems[at].settings.get(key) for at in choice} for key in SCORE_SETTINGS}
+    for name in scores.names:
+        system = scores.systems[name]
+        members = scores.members(name) if name == scores.selected else [system]
+        values = {key: {member.settings.get(key) for member in members} for key in SCORE_SETTINGS}
         settings = {key: found.pop() if len(found) == 1 else None for key, found in values.items()}
-        settings |= {"learner": SELECTED} if name == SELECTED else {}
+        settings["learner"] = system.settings["learner"]
         rows += [
-            [name, *settings.values(), partition, metric, *map(fraction, scores.of(choice, partition).estimate(metric))]
+            [name, *settings.values(), partition, metric, *csv_numbers(metric, scored.estimate(metric))]
             for partition in PARTITIONS
+            for scored in [scores.of(name, partition)]
             for metric in METRICS
-            if metric in scores.of(choice, partition).metrics
+            if metric in scored.metrics
         ]
     return rows
 

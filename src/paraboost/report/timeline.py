@@ -26,16 +26,16 @@ class Strip(NamedTuple):
 
 def timeline_plot(scores: TaskScores) -> Plot | None:
     clips = scores.outcome.clips
-    sets = scores.sets(scores.selected, scores.shown)
-    found = {at: events for one in sets for at, events in (one.events or {}).items()}
-    eventful = [at for at in scores.scored_clips() if clips[at].events]
+    found = dict(scores.shown_units.events or [])
+    eventful = [at for at in sorted(found) if clips[at].events]
     if not eventful:
         return None
     places = np.linspace(0, len(eventful) - 1, min(CLIPS, len(eventful))).round().astype(int)
-    strips = [
-        _window(Strip(clips[at].name, clips[at].seconds, clips[at].events or [], found.get(at, [])), clips[at].start)
-        for at in (eventful[place] for place in places)
-    ]
+    strips = []
+    for number, at in enumerate((eventful[place] for place in places), 1):
+        clip = clips[at]
+        name = clip.name if scores.outcome.name_speakers else f"example {number}"
+        strips.append(_window(Strip(name, clip.seconds, clip.events or [], found[at]), clip.start))
     note = f"Selected system, on {scores.shown} clips taken evenly from those with events, whatever their score."
     return Plot("timeline", "Truth against prediction", note, partial(_draw, strips, scores.outcome.classes[1:]))
 

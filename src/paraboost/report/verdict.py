@@ -1,142 +1,235 @@
-"""A task's answer, and what weakens it."""
+"""A task's answer: its score, and what may be concluded from it."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from paraboost.core.errors import listing
-from paraboost.evaluation.groups import class_amounts
-from paraboost.evaluation.intervals import FEWEST_SPEAKERS, LEVEL
+from paraboost.evaluation.catalogue import METRICS
+from paraboost.evaluation.corpora import CorpusScores, by_corpus
+from paraboost.evaluation.interface import Scoring, Standing
+from paraboost.evaluation.outcome import COVARIATES, VOICE
+from paraboost.evaluation.paired import Comparison
 from paraboost.evaluation.scoring import TaskScores
+from paraboost.evaluation.units import Units, distinct
+from paraboost.evaluation.words import counted, in_words
 from paraboost.report import systems
-from paraboost.report.systems import CORRELATIONS, METRICS, counted
-from paraboost.report.tables import Score, Table, bar
+from paraboost.report.systems import as_gap, as_score, p_text, value_text
+from paraboost.report.tables import bar
 
-FEW_SPEAKERS = 10
-TINY_CLASS = 10  # clips scored
-SIDE_METRICS = {"two_steps": ["uar_step1"], "numeric": CORRELATIONS, "frames": ["uaauc_raw", "event_f1"]}
+if TYPE_CHECKING:
+    from paraboost.evaluation.shortcuts import Shortcut
+
+TONES = ("good", "doubtful", "bad")
+GOOD, DOUBTFUL, BAD = TONES
 
 
-def _against_chance(scores: TaskScores) -> str:
-    value, low, _ = scores.of(scores.selected, scores.shown).estimate(scores.headline)
-    if np.isnan(value):
-        return "There is nothing to score."
+class Finding(NamedTuple):
+    text: str
+    tone: str = GOOD
+
+
+def standing_words(scoring: Scoring, standing: Standing) -> str:
+    return {
+        Standing.UNSCORED: "no score, as only one class was tested",
+        Standing.NO_BETTER: f"no better than {scoring.guessing}",
+        Standing.UNCLEAR: f"not clearly {scoring.beating}",
+        Standing.TOO_FEW_SPEAKERS: f"{scoring.apparently_beating}, but on too few speakers to be sure",
+        Standing.CLEAR: f"clearly {scoring.beating}",
+    }[standing]
+
+
+def sentence(words: str) -> str:
+    return f"{words[0].upper()}{words[1:]}."
+
+
+def _tone(standing: Standing) -> str:
+    if standing == Standing.CLEAR:
+        return GOOD
+    return BAD if standing == Standing.NO_BETTER else DOUBTFUL
+
+
+def added_by_voice(scores: TaskScores) -> Comparison | None:
+    """The voice with the covariates, less the covariates alone."""
+    if COVARIATES not in scores.systems or scores.shown != "test":
+        return None
+    test = scores.scoring.compare(scores.shown_units, scores.units(COVARIATES, "test"), scores.scoring.added_metric)
+    return None if np.isnan(test.gap.value) else test
+
+
+def _against_covariates(scores: TaskScores) -> Finding | None:
+    test = added_by_voice(scores)
+    if test is None:
+        return None
+    metric, covariates = scores.scoring.added_metric, in_words(scores.outcome.covariates)
+    alone, both = (scores.of(name, "test").estimate(metric).value for name in (COVARIATES, scores.selected))
+    change = f"{METRICS[metric].title} {value_text(metric, alone)} without it, {value_text(metric, both)} with it"
+    if np.isnan(test.p):
+        return Finding(f"Too few speakers to tell whether the voice adds to {covariates}: {change}.", DOUBTFUL)
+    if test.significant and METRICS[metric].sign * test.gap.value > 0:
+        return Finding(f"The voice adds to {covariates}: {change} ({p_text(test.p)}).")
+    return Finding(f"The voice adds nothing clear to {covariates}: {change} ({p_text(test.p)}).", BAD)
+
+
+def shortcut_words(shortcuts: Sequence["Shortcut"]) -> str:
+    """What the flagged properties score, the strongest first; empty if there is none."""
+    flagged = sorted((one for one in shortcuts if one.flagged), key=lambda one: -METRICS[one.metric].sign * one.value)
+    if not flagged:
+        return ""
+    first, *others = flagged
+    also = f" (also flagged: {in_words([one.property for one in others])})" if others else ""
+    return (
+        f"The recording's {first.property} alone scores {value_text(first.metric, first.value)}, without the "
+        f"voice{also}. The result may come from how the clips were recorded."
+    )
+
+
+def _across_corpora(scores: TaskScores, cells: list[CorpusScores]) -> Finding:
+    """A pooled score can be clear while one corpus is at chance, or even while all are."""
+    scoring = scores.scoring
+    standings: dict[Standing, list[str]] = {}
+    for cell in cells:
+        units = cell.units()
+        standing = scoring.standing(units)
+        score = "" if standing == Standing.UNSCORED else f" ({value_text(scores.headline, scoring.score(units))})"
+        standings.setdefault(standing, []).append(cell.test + score)
+    clear = standings.pop(Standing.CLEAR, [])
+    if not standings:
+        return Finding(f"Clearly {scoring.beating} on each corpus: {in_words(clear)}.")
+    parts = [f"On {in_words(standings[one])}: {standing_words(scoring, one)}." for one in sorted(standings)]
+    if clear:
+        parts.append(f"The result is clear only on {in_words(clear)}, so do not quote the pooled score alone.")
+    return Finding(" ".join(parts), _tone(min(standings)))
+
+
+def _against_chance(scores: TaskScores, shortcuts: Sequence["Shortcut"]) -> list[Finding]:
+    scoring, units = scores.scoring, scores.shown_units
+    if np.isnan(scoring.score(units)):
+        return [Finding("There is nothing to score.", DOUBTFUL)]
+    shortcut = [Finding(words, BAD)] if (words := shortcut_words(shortcuts)) else []
     if scores.shown == "dev":
-        return "The test set lacks the labels for a score, so this is the dev score, which is optimistic."
-    if value <= scores.chance():
-        return "No better than chance."
-    if np.isnan(low):
-        return "Above chance, but on too few speakers to be sure."
-    return "Clearly above chance." if low > scores.chance() else "Not clearly above chance."
+        text = "The test set lacks the labels for a score, so this is the dev score, which is optimistic."
+        return [*shortcut, Finding(text, DOUBTFUL)]
+    standing, cells = scoring.standing(units), by_corpus(scores)
+    if standing == Standing.UNSCORED:
+        return [Finding("Only one class was tested, so this is that class's recall and shows no skill.", DOUBTFUL)]
+    words = standing_words(scoring, standing)
+    if len(cells) > 1:
+        finding = _across_corpora(scores, cells)
+    elif cells[0].train and cells[0].test not in cells[0].train:
+        finding = Finding(f"On {cells[0].test}, which was not trained on: {words}.", _tone(standing))
+    elif COVARIATES in scores.systems:
+        finding = Finding(f"Together they are {words}.", _tone(standing))
+    else:
+        finding = Finding(sentence(words), _tone(standing))
+    if standing == Standing.NO_BETTER or not shortcut:
+        return [finding]
+    return shortcut if finding.tone == GOOD else [*shortcut, finding]
+
+
+def collapse_words(scores: TaskScores, system: str) -> str | None:
+    """If the system gave nearly one answer, everywhere or on some corpus, a phrase that follows its name."""
+    if words := scores.scoring.collapse(scores.units(system, scores.shown)):
+        return f"has collapsed: {words}"
+    cells = by_corpus(scores) if scores.shown == "test" and len(scores.corpora) > 1 else []
+    found = [f"on {cell.test} {words}" for cell in cells if (words := scores.scoring.collapse(cell.units(system)))]
+    return f"has collapsed: {'; '.join(found)}" if found else None
 
 
 def _against_svm(scores: TaskScores) -> str:
-    if not scores.baseline:
-        return "No SVM was run to compare with."
-    if scores.baseline == scores.selected:
-        return "The SVM itself was selected: no other system beat it on dev."
-    theirs = scores.of(scores.baseline, scores.shown).estimate(scores.headline).value
-    comparisons = scores.against(scores.baseline)
-    comparison = comparisons.get(scores.selected)
-    if comparison is None:
-        return "" if np.isnan(theirs) else f"The SVM scores {theirs:.1%} on {scores.shown}."
-    gap, p = comparison.gap.value, comparison.p
-    if abs(gap) < 0.0005:
-        return f"Level with the SVM ({theirs:.1%})."
-    lead = f"{100 * abs(gap):.1f} points {'above' if gap > 0 else 'below'} the SVM ({theirs:.1%})"
-    if np.isnan(p):
-        return f"{lead}; there are too few speakers to test the difference."
-    evidence = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
-    evidence += ", corrected" * (len(comparisons) > 1)
-    return f"{lead}, {'a significant difference' if p < 1 - LEVEL else 'which could be chance'} ({evidence})."
+    if scores.baseline is None:
+        return "No SVM was run to compare with." if scores.trained_here else ""
+    if scores.same(scores.baseline, scores.selected):
+        return "The SVM itself was selected."
+    if words := collapse_words(scores, scores.baseline):
+        return f"The SVM is no yardstick here, as it {words}."
+    metric = scores.headline
+    theirs = scores.of(scores.baseline, scores.shown).estimate(metric).value
+    # The SVM has no covariates, so the fair comparison is with the voice alone.
+    ours = VOICE if VOICE in scores.systems else scores.selected
+    tests = scores.against(scores.baseline)
+    if ours not in tests:
+        return "" if np.isnan(theirs) else f"The SVM scores {value_text(metric, theirs)} on {scores.shown}."
+    test, subject = tests[ours], "the voice alone is " if ours == VOICE else ""
+    size = as_score(metric, abs(test.gap.value)).texts()[0]
+    if not size.strip("0."):
+        return sentence(f"{subject}level with the SVM ({value_text(metric, theirs)})")
+    if METRICS[metric].is_error:
+        lead = f"an error {size} {'below' if test.gap.value < 0 else 'above'} the SVM's"
+    else:
+        lead = f"{size} points {'above' if test.gap.value > 0 else 'below'} the SVM"
+    lead = f"{subject}{lead} ({value_text(metric, theirs)})"
+    if np.isnan(test.p):
+        return sentence(f"{lead}; there are too few speakers to test the difference")
+    evidence = f"{p_text(test.p)}, corrected" if len(set(tests.values())) > 1 else p_text(test.p)
+    return sentence(
+        f"{lead}, {'a significant difference' if test.significant else 'which could be chance'} ({evidence})"
+    )
 
 
-def answer(scores: TaskScores) -> dict[str, Any]:
-    outcome, scored, clips = scores.outcome, scores.of(scores.selected, scores.shown), scores.scored_clips()
-    headline = Score(*scored.estimate(scores.headline))
+def verdict(scores: TaskScores, shortcuts: Sequence["Shortcut"] = ()) -> Finding:
+    """A few sentences, the most important first, with the tone of the gravest."""
+    findings = [_against_covariates(scores), *_against_chance(scores, shortcuts)]
+    if words := collapse_words(scores, scores.selected):
+        findings.append(Finding(f"The system {words}.", BAD))
+    findings.append(Finding(_against_svm(scores)))
+    said = [finding for finding in findings if finding and finding.text]
+    return Finding(" ".join(one.text for one in said), max((one.tone for one in said), key=TONES.index))
+
+
+def _basis(scores: TaskScores, units: Units) -> str:
+    outcome, scoring = scores.outcome, scores.scoring
+    clips = distinct(units.clips)
     speakers = {outcome.clips[at].speaker for at in clips} - {None}
-    basis = counted(len(clips), "clip") + (f" of {counted(len(speakers), 'speaker')}" if speakers else "")
+    if scoring.unit == "speaker":
+        basis = f"{counted(len(speakers) or len(clips), 'speaker')}, with one decision each"
+    else:
+        basis = counted(len(clips), "clip" if scoring.by_frame else scoring.unit)
+        basis += f" of {counted(len(speakers), 'speaker')}" if speakers else ""
+    basis += f", pooled over {len(outcome.splits)} folds" if len(outcome.splits) > 1 else ""
+    predicted = {clip for one in scores.sets(scores.selected, scores.shown) for clip in distinct(one.clips)}
+    unlabelled = len(predicted) - len(clips)
+    return f"{basis}; {unlabelled:,} more have no label, and are predicted but not scored" if unlabelled else basis
+
+
+def _others(scores: TaskScores) -> list[tuple[str, str, str]]:
+    scoring, scored = scores.scoring, scores.of(scores.selected, scores.shown)
     others = [
-        (systems.heading(metric), *systems.as_score(metric, scored.estimate(metric)).texts())
-        for metric in SIDE_METRICS.get(outcome.kind, ["accuracy"])
+        (systems.heading(metric), *as_score(metric, scored.estimate(metric)).texts())
+        for metric in scoring.side_metrics
         if metric in scored.metrics
     ]
+    if "sensitivity" in scored.metrics:
+        others.insert(0, ("positive class", scores.outcome.classes[scoring.positive], ""))
+    if test := added_by_voice(scores):
+        metric = scoring.added_metric
+        others.insert(0, (f"the voice's change in {METRICS[metric].title}", *as_gap(metric, test.gap).texts()))
+    return others
+
+
+def answer(scores: TaskScores, shortcuts: Sequence["Shortcut"] = ()) -> dict[str, Any]:
+    """What the page shows first."""
+    metric, units = scores.headline, scores.shown_units
+    score = as_score(metric, scores.of(scores.selected, scores.shown).estimate(metric))
+    chance, said = scores.scoring.chance(units), verdict(scores, shortcuts)
+    drawn = not METRICS[metric].is_error
     return {
-        "metric": f"{scores.shown} {METRICS[scores.headline]}",
-        "score": headline.texts(),
-        "bar": bar(headline),
-        "chance": round(100 * scores.chance(), 1),
-        "system": systems.choice_name(outcome, scores.selected),
-        "basis": basis + (f", pooled over {len(outcome.splits)} folds" if len(outcome.splits) > 1 else ""),
-        "verdict": f"{_against_chance(scores)} {_against_svm(scores)}".strip(),
-        "others": others,
+        "metric": f"{scores.shown} {METRICS[metric].title}",
+        "score": score.texts(),
+        "unit": systems.unit_sign(metric),
+        "bar": bar(score) if drawn else None,
+        "chance": "" if np.isnan(chance) else f"{scores.scoring.guessing} {value_text(metric, chance)}",
+        "chance_at": round(100 * chance, 1) if drawn and not np.isnan(chance) else None,
+        "system": systems.makeup(scores),
+        "basis": _basis(scores, units),
+        "verdict": said.text,
+        "tone": said.tone,
+        "others": _others(scores),
     }
 
 
-def _speaker_weaknesses(scores: TaskScores) -> Iterator[str]:
-    outcome = scores.outcome
-    unknown = sum(clip.speaker is None for clip in outcome.clips)
-    if unknown:
-        yield (
-            f"The speaker of {counted(unknown, 'clip')} is unknown. One person may be in both training and test, which "
-            "raises scores; and intervals treat each recording as a new speaker, so they may be too narrow."
-        )
-    shared = {
-        speaker
-        for split in outcome.splits
-        for speaker in {outcome.clips[at].speaker for at in split.test}
-        & {outcome.clips[at].speaker for at in split.train + split.dev}
-        if speaker is not None
-    }
-    if shared:
-        yield f"Test shares {counted(len(shared), 'speaker')} with training, so this is not a score on new speakers."
-    heard = len(set(scores.speakers[scores.scored_clips()].tolist()))
-    if 0 < heard < FEW_SPEAKERS:
-        effect = "there is no interval or paired test" if heard < FEWEST_SPEAKERS else "other speakers may well differ"
-        cure = " With folds, every speaker is tested." * (len(outcome.splits) == 1)
-        yield f"The score rests on {counted(heard, 'speaker')}, so {effect}.{cure}"
-
-
-def _class_weaknesses(scores: TaskScores) -> Iterator[str]:
-    outcome = scores.outcome
-    present = class_amounts(outcome) > 0
-    counts = dict(zip(outcome.classes, present[scores.scored_clips()].sum(axis=0), strict=True))
-    if absent := [name for name, count in counts.items() if not count]:
-        yield f"Absent from {scores.shown}, and so left out of the score: {listing(absent)}."
-    if tiny := [f"{name} ({count})" for name, count in counts.items() if 0 < count < TINY_CLASS]:
-        yield (
-            f"Each class weighs the same in the score, and these have fewer than {TINY_CLASS} {scores.shown} clips: "
-            f"{listing(tiny)}."
-        )
-    always_trained = np.all([present[split.train].any(axis=0) for split in outcome.splits], axis=0)
-    if unseen := [name for name, seen in zip(outcome.classes, always_trained, strict=True) if not seen]:
-        yield f"Absent from a training set: {listing(unseen)}."
-    tested = [at for split in outcome.splits for at in split.test]
-    if unlabelled := np.count_nonzero(~present[tested].any(axis=1)):
-        yield f"No label is known for {unlabelled:,} of {counted(len(tested), 'test clip')}: predicted, but not scored."
-
-
-def _confounds(no_audio: Table) -> Iterator[str]:
-    (_, *audio), *rows = no_audio.rows
-    for at, ours in enumerate(audio, 1):
-        best = max(rows, key=lambda row: np.nan_to_num(row[at].value))
-        if best[at].value >= np.fmin(ours.low, ours.value - 0.05):
-            metric = no_audio.columns[at].removesuffix(" %")
-            yield (
-                f"With no audio, {best[0]} alone reached {best[at].value:.1%} {metric}, "
-                f"against {ours.value:.1%} with it. The system may be hearing that, and not the target."
-            )
-
-
-def weaknesses(scores: TaskScores, no_audio: Table | None) -> list[str]:
-    outcome = scores.outcome
-    found = [*_speaker_weaknesses(scores), *(_confounds(no_audio) if no_audio else []), *_class_weaknesses(scores)]
-    if "speaker" in systems.values_of(outcome, "normalise"):
-        found.append(
-            "Speaker normalisation is used. It draws on several unlabelled clips of each test speaker, so those "
-            "systems' scores cannot be compared with scores from one clip at a time."
-        )
-    choices = "each system's settings" + f" and the best of {len(outcome.systems)} systems" * (len(outcome.systems) > 1)
-    optimism = f"Dev scores are optimistic, because dev chose {choices}."
-    return [*found, *outcome.notes, optimism + " Quote the selected system's test score." * (scores.shown == "test")]
+def headline(answer: dict[str, Any]) -> list[str]:
+    """The answer as lines for the terminal."""
+    value, interval = answer["score"]
+    beside = [f"95% interval {interval}" if interval else "no interval", answer["chance"]]
+    return [f"{answer['metric']} {value}{answer['unit']} ({'; '.join(filter(None, beside))})", answer["verdict"]]

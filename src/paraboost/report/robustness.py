@@ -1,0 +1,126 @@
+"""The sections on the recording: how the score survives other conditions, and what it gives away without the voice."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from paraboost.audio.degrading import CONDITION_WORDS
+from paraboost.core.spreadsheet import write_csv
+from paraboost.evaluation.catalogue import METRICS
+from paraboost.evaluation.intervals import Estimate
+from paraboost.evaluation.paired import Comparison
+from paraboost.evaluation.scoring import Scored, TaskScores
+from paraboost.evaluation.units import Units
+from paraboost.evaluation.words import counted, in_words
+from paraboost.report.blocks import Section
+from paraboost.report.systems import as_gap, as_score, csv_numbers, heading, value_text
+from paraboost.report.tables import Score, Table
+
+if TYPE_CHECKING:
+    from paraboost.evaluation.shortcuts import Shortcut
+
+CLEAN = "clean"
+FRAGILE = 0.5  # the share of the lead over chance that a condition must take to count as a weakness
+
+
+def condition_units(scores: TaskScores) -> dict[str, Units]:
+    """The selected system's labelled test units under each condition; empty if there are none."""
+    splits = [split for split in scores.systems[scores.selected].splits if split.conditions]
+    found = (
+        {name: Units.of([split.conditions[name] for split in splits]) for name in splits[0].conditions}
+        if splits
+        else {}
+    )
+    return {name: units for name, units in found.items() if len(units)}
+
+
+def write_robustness(scores: TaskScores, conditions: dict[str, Units], path: Path) -> None:
+    """For each condition the headline first, then the metrics that stand beside it."""
+    scoring = scores.scoring
+    metrics = [metric for metric in (scores.headline, *scoring.side_metrics) if metric in scoring.measures]
+    scored = {name: Scored(scoring.measure(units, metrics)) for name, units in conditions.items()}
+    rows = (
+        [name, metric, *csv_numbers(metric, own.estimate(metric))]
+        for name, own in scored.items()
+        for metric in own.metrics
+    )
+    write_csv(path, ["condition", "metric", "value", "low", "high"], rows)
+
+
+def robustness_section(scores: TaskScores, conditions: dict[str, Units]) -> Section | None:
+    if CLEAN not in conditions:
+        return None
+    scoring, metric, clean = scores.scoring, scores.headline, conditions[CLEAN]
+    estimates = {name: scoring.estimate(units) for name, units in conditions.items()}
+    degraded = {name: units for name, units in conditions.items() if name != CLEAN}
+    paired = {name: units for name, units in degraded.items() if np.array_equal(units.clips, clean.clips)}
+    changes = {name: scoring.compare(units, clean) for name, units in paired.items()}
+    rows = [
+        [
+            name,
+            CONDITION_WORDS.get(name, "as recorded"),
+            as_score(metric, estimate),
+            as_gap(metric, changes[name].gap) if name in changes else None,
+            Score(float(np.mean(paired[name].predicted != clean.predicted))) if name in paired else None,
+        ]
+        for name, estimate in estimates.items()
+    ]
+    columns = ["condition", "what was done", heading(metric), "change", "answers changed %"]
+    if not scores.outcome.classes:
+        columns, rows = columns[:-1], [row[:-1] for row in rows]
+    sample = "" if len(clean) == len(scores.shown_units) else "a sample of "
+    note = (
+        f"Selected system, on {sample}{counted(len(clean), f'test {scoring.unit}')}. The conditions are simulated, and "
+        "do not replace a test on recordings from where the model will be used."
+    )
+    bars = None if METRICS[metric].is_error else 2
+    table = Table("robustness", "Scores under other conditions", note, columns, rows, bars=bars, marked=0)
+    gist = ", ".join(f"{name} {value_text(metric, estimate.value)}" for name, estimate in estimates.items())
+    return Section("Robustness", f"{METRICS[metric].title}: {gist}.", [table], list(_fragile(scores, clean, changes)))
+
+
+def _fragile(scores: TaskScores, clean: Units, changes: dict[str, Comparison]) -> Iterator[str]:
+    scoring, metric = scores.scoring, scores.headline
+    sign, score = METRICS[metric].sign, scoring.score(clean)
+    lead = sign * (score - scoring.chance(clean))
+    losses = [
+        f"{name} ({value_text(metric, score + change.gap.value)})"
+        for name, change in changes.items()
+        if 0 < FRAGILE * lead < -sign * change.gap.value and (change.significant or np.isnan(change.p))
+    ]
+    if losses:
+        yield (
+            f"The result depends on how the audio is recorded. From {value_text(metric, score)}, most of its lead over "
+            f"{scoring.guessing} is lost under these conditions: {in_words(losses)}."
+        )
+
+
+def _estimate(shortcut: "Shortcut") -> Estimate:
+    return Estimate(shortcut.value, shortcut.low, shortcut.high)
+
+
+def write_shortcuts(shortcuts: Sequence["Shortcut"], path: Path) -> None:
+    rows = (
+        [one.property, one.metric, *csv_numbers(one.metric, _estimate(one)), bool(one.flagged)] for one in shortcuts
+    )
+    write_csv(path, ["property", "metric", "value", "low", "high", "flagged"], rows)
+
+
+def shortcuts_section(scores: TaskScores, shortcuts: Sequence["Shortcut"]) -> Section | None:
+    if not shortcuts:
+        return None
+    metric = scores.headline
+    ours = as_score(metric, scores.of(scores.selected, scores.shown).estimate(metric))
+    rows = [["the selected system", ours, None]]
+    rows += [[one.property, as_score(one.metric, _estimate(one)), "yes" if one.flagged else "no"] for one in shortcuts]
+    note = (
+        "What each property of the recording scores without the voice. Beating chance is no fault, since how people "
+        "speak changes a recording's level and length too. A property is flagged when it could explain the result."
+    )
+    columns, bars = ["predicted from", heading(metric), "flagged"], None if METRICS[metric].is_error else 1
+    table = Table("shortcuts", "Scores without the voice", note, columns, rows, bars=bars, marked=0)
+    flagged = [one.property for one in shortcuts if one.flagged]
+    gist = f"Flagged: {in_words(flagged)}." if flagged else "No property of the recording was flagged."
+    return Section("Shortcuts", gist, [table])
