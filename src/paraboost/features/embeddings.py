@@ -1,98 +1,75 @@
-"""`hf:<model>`: the mean and deviation over time of every layer of a pretrained speech model."""
+"""`hf:<model>`: the mean and deviation over time of every layer of a speech model that transformers can load."""
 
-import threading
-from functools import cache
+from dataclasses import dataclass
+from importlib import metadata
 from importlib.util import find_spec
-from pathlib import Path
-from typing import TYPE_CHECKING
-
-import numpy as np
+from typing import TYPE_CHECKING, Literal
 
 from paraboost.core.errors import ParaboostError
-from paraboost.core.fingerprint import digest
-from paraboost.features.interface import FeatureSet
-from paraboost.features.sets import FeatureSettings
+from paraboost.features.encoders.checkpoints import Checkpoint
+from paraboost.features.encoders.pooling import Encoder
+from paraboost.features.encoders.pretrained import Pretrained
 
 if TYPE_CHECKING:
-    from paraboost.features.speech_models import SpeechModel
+    from paraboost.features.sets import FeatureSettings
 
-EMBEDDING_PREFIX = "hf:"
-WINDOW_SECONDS = 30  # the most that Whisper can take
-_LOADING = threading.Lock()
+MODEL_TYPES = ("whisper", "wav2vec2", "hubert", "wavlm", "data2vec-audio", "unispeech", "unispeech-sat")
+_OLDEST_TRANSFORMERS = (5, 4)  # earlier ones crash on Whisper
 
 
-class Embeddings(FeatureSet):
-    copies = 0
+@dataclass(frozen=True)
+class EmbeddingOptions:
+    # Stated rather than detected. So it is part of a store's name, even where the node that plans a run has no GPU,
+    # and a GPU's values never mix with a CPU's.
+    device: Literal["cpu", "cuda", "mps", "xpu"] = "cpu"
+
+
+class Embeddings(Pretrained):
+    options = EmbeddingOptions
     width = 85_000
     cpu_seconds = 0.5
     memory_mb = 8000
-    safe_to_fork = False
     libraries = ("torch", "transformers")
+    cure = "give a model on the Hugging Face hub, such as hf:openai/whisper-base, or a folder that holds one"
 
-    def words(self, settings: FeatureSettings) -> str:
-        model = self.short_name(self.name).removeprefix(EMBEDDING_PREFIX)
-        return f"the time-pooled activations of every layer of {model}"
-
-    def identify(self, settings: FeatureSettings) -> str:
-        return revision(self.name)
-
-    def short_name(self, name: str) -> str:
-        model = Path(name.removeprefix(EMBEDDING_PREFIX))
-        return EMBEDDING_PREFIX + model.name if model.is_absolute() else name
-
-    def anchored(self, name: str, config_folder: Path) -> str:
-        folder = config_folder / Path(name.removeprefix(EMBEDDING_PREFIX)).expanduser()
-        return f"{EMBEDDING_PREFIX}{folder.absolute()}" if folder.is_dir() else name
-
-
-def revision(name: str) -> str:
-    """A cache key that changes with the files of a model in a folder. A hub model is known by its name alone."""
-    folder = Path(name.removeprefix(EMBEDDING_PREFIX))
-    if not folder.is_dir():
-        return ""
-    files = {file.name: file.stat() for file in folder.iterdir() if file.is_file()}
-    return digest({file: (status.st_size, status.st_mtime_ns) for file, status in files.items()})
-
-
-def names(settings: FeatureSettings) -> list[str]:
-    layers, units = _model(settings.name).shape
-    digits = max(3, len(str(units - 1)))
-    return [
-        f"layer{layer:02}_{unit:0{digits}}_{statistic}"
-        for layer in range(layers)
-        for statistic in ("mean", "std")
-        for unit in range(units)
-    ]
-
-
-def compute(samples: np.ndarray, settings: FeatureSettings) -> np.ndarray:
-    model = _model(settings.name)
-    if settings.rate != model.rate:
-        import soxr
-
-        samples = soxr.resample(samples, settings.rate, model.rate)
-    frames, sums = 0, np.zeros((model.shape[0], 2, model.shape[1]))
-    # Equal windows, so that the last is no scrap.
-    for window in np.array_split(samples, -(-len(samples) // (WINDOW_SECONDS * model.rate))):
-        layers = model.layers(window)
-        frames += len(layers[0])
-        sums += [(layer.sum(axis=0, dtype=float), np.square(layer, dtype=float).sum(axis=0)) for layer in layers]
-    mean, mean_square = sums[:, 0] / frames, sums[:, 1] / frames
-    deviation = np.sqrt(np.maximum(mean_square - np.square(mean), 0))
-    return np.stack([mean, deviation], axis=1, dtype=np.float32).reshape(1, -1)
-
-
-def _model(name: str) -> "SpeechModel":
-    with _LOADING:
-        return _load(name, revision(name))
-
-
-@cache
-def _load(name: str, _revision: str) -> "SpeechModel":
-    if not (find_spec("torch") and find_spec("transformers")):
-        raise ParaboostError(
-            f"features: {name} needs PyTorch and transformers; install them with: pip install 'paraboost[embeddings]'"
+    def words(self, settings: "FeatureSettings") -> str:
+        where = "" if _device(settings) == "cpu" else f", run on a GPU ({_device(settings)})"
+        return (
+            "the mean and standard deviation over time of every unit in every layer of the encoder "
+            f"{self.model_words(settings)}{where}"
         )
-    from paraboost.features.speech_models import SpeechModel
 
-    return SpeechModel(name.removeprefix(EMBEDDING_PREFIX))
+    def identify(self, settings: "FeatureSettings") -> str:
+        self._require_libraries()
+        return super().identify(settings)
+
+    def verify(self, checkpoint: Checkpoint) -> None:
+        if (model_type := checkpoint.config().get("model_type")) not in MODEL_TYPES:
+            raise ParaboostError(f"it is a {model_type} model, not one of {', '.join(MODEL_TYPES)}")
+
+    def load(self, settings: "FeatureSettings") -> Encoder:
+        self._require_libraries()
+        from paraboost.features.encoders.torch_runtime import TorchEncoder, has_device
+
+        if not has_device(device := _device(settings)):
+            raise ParaboostError(
+                f"options: {self.name} is to run on the device {device}, which PyTorch does not find here; "
+                "give the job a GPU, or set `device: cpu`"
+            )
+        with self.explained():
+            return TorchEncoder(self.checkpoint(settings).folder, device)
+
+    def _require_libraries(self) -> None:
+        cure = "pip install --upgrade 'paraboost[embeddings]'"
+        if not (find_spec("torch") and find_spec("transformers")):
+            raise ParaboostError(
+                f"features: {self.name} needs PyTorch and transformers; use whisper-base, which needs neither, "
+                f"or install them with: {cure}"
+            )
+        version = metadata.version("transformers")
+        if tuple(map(int, version.split(".")[:2])) < _OLDEST_TRANSFORMERS:
+            raise ParaboostError(f"features: {self.name} needs transformers 5.4 or newer, not {version}; run: {cure}")
+
+
+def _device(settings: "FeatureSettings") -> str:
+    return settings.options.get("device", "cpu")

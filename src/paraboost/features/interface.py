@@ -39,6 +39,7 @@ class FeatureSet:
     width: int = 100
     cpu_seconds: float = 0.003  # for a second of audio
     memory_mb: int = 0  # beyond the interpreter and the audio
+    download_mb: int = 0  # the first time that it is used
 
     libraries: tuple[str, ...] = ()  # the distributions whose versions could change its values
     holds_gil: bool = False  # if so, clips are spread over processes instead of threads

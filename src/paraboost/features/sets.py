@@ -15,12 +15,18 @@ from paraboost.features.combining import Subset, Union
 from paraboost.features.interface import FeatureSet
 from paraboost.features.own_function import OwnFunction
 
+_WHISPERS = ("whisper-tiny", "whisper-base", "whisper-small", "whisper-medium", "whisper-turbo")
+
 # A name that ends in a colon is a prefix: the set reads the rest itself.
 FEATURE_SETS = {
     "compare": "paraboost.features.compare_sets:Compare",
     "compare13": "paraboost.features.compare_sets:Compare13",
     "frames141": "paraboost.features.compare_sets:Frames141",
     "mfcc": "paraboost.features.mfcc:Mfcc",
+    **dict.fromkeys(_WHISPERS, "paraboost.features.whisper:Whisper"),
+    **dict.fromkeys([f"{name}/frames" for name in _WHISPERS], "paraboost.features.whisper:WhisperFrames"),
+    "whisper:": "paraboost.features.whisper:Whisper",
+    "whisper/frames:": "paraboost.features.whisper:WhisperFrames",
     "hf:": "paraboost.features.embeddings:Embeddings",
     "files": "paraboost.features.from_files:FromFiles",
 }

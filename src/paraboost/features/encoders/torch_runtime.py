@@ -1,4 +1,4 @@
-"""Loading and running pretrained speech encoders. Only this module imports PyTorch."""
+"""Running a speech encoder with PyTorch and transformers. Only this module imports them."""
 
 from pathlib import Path
 from typing import Any
@@ -8,34 +8,32 @@ import torch
 import transformers
 
 from paraboost.core.errors import ParaboostError, listing
-from paraboost.features.embeddings import EMBEDDING_PREFIX
 
-WHISPER = "whisper"
-MODEL_TYPES = (WHISPER, "wav2vec2", "hubert", "wavlm", "data2vec-audio", "unispeech", "unispeech-sat")
-SHORTEST_SAMPLES = 400  # one frame of any of them
+WINDOW_SECONDS = 30  # the most that Whisper can take; the others' time and memory grow with the square of it
 
 
-class SpeechModel:
-    def __init__(self, source: str) -> None:
-        """`source` is a folder, or a name on the Hugging Face hub with an optional `@revision`."""
-        self._source = source
+class TorchEncoder:
+    def __init__(self, folder: Path, device: str) -> None:
         transformers.logging.set_verbosity_error()  # leaving out a checkpoint's head or decoder is no news
         transformers.logging.disable_progress_bar()
+        self._folder, self._device = folder, device
         config = self._read(transformers.AutoConfig)
-        if config.model_type not in MODEL_TYPES:
-            raise self._error(f"is a {config.model_type} model; choose one of the types {', '.join(MODEL_TYPES)}")
-        self._is_whisper = config.model_type == WHISPER
+        self._is_whisper = config.model_type == "whisper"
         self._prepare = self._read(transformers.AutoFeatureExtractor)
-        self._device = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else "cpu"
-        self._encoder = self._read_encoder(config).to(self._device).eval()
+        self._encoder = self._read_encoder(config).to(device).eval()
         self.rate: int = self._prepare.sampling_rate
-        self.shape: tuple[int, int] = (config.num_hidden_layers + 1, config.hidden_size)  # layers, units
+        self.shape: tuple[int, int] = (config.num_hidden_layers + 1, config.hidden_size)
+        self.window_samples: int = WINDOW_SECONDS * self.rate
+        if self._is_whisper:
+            self.window_samples = config.max_source_positions * 2 * self._prepare.hop_length
 
     def layers(self, samples: np.ndarray) -> list[np.ndarray]:
         """(frames, units) for the first transformer layer's input and for every layer's output."""
         torch.set_num_threads(1)  # sums would round differently for each count; clips run side by side instead
-        samples = np.pad(samples, (0, max(0, SHORTEST_SAMPLES - len(samples))))
-        prepared = self._prepare(samples, sampling_rate=self.rate, padding="longest", return_tensors="pt")
+        # Left to itself, Whisper's preprocessor cuts off whatever follows its `chunk_length`.
+        prepared = self._prepare(
+            samples, sampling_rate=self.rate, padding="longest", truncation=False, return_tensors="pt"
+        )
         inputs = prepared[self._prepare.model_input_names[0]].to(self._device)
         with torch.inference_mode():
             if self._is_whisper:
@@ -60,19 +58,15 @@ class SpeechModel:
         # transformers fills missing weights at random, which would pass for features.
         lacking = [key for key in found["missing_keys"] if not key.startswith(("decoder.", "masked_spec_embed"))]
         if lacking:
-            raise self._error(f"lacks the weights {listing(sorted(lacking))}; choose a complete checkpoint")
+            raise ParaboostError(f"it lacks the weights {listing(sorted(lacking))}")
         return model.encoder if self._is_whisper else model
 
     def _read(self, loader: Any, **options: Any) -> Any:
-        name, _, pinned = (self._source, "", "") if Path(self._source).is_dir() else self._source.partition("@")
-        try:
-            return loader.from_pretrained(name, revision=pinned or "main", trust_remote_code=False, **options)
-        except Exception as error:  # the hub, JSON, safetensors and torch each raise their own kinds
-            reason = str(error).strip().partition("\n")[0]
-            raise self._error(
-                f"could not be loaded ({reason}); give a model on the Hugging Face hub, "
-                f"such as {EMBEDDING_PREFIX}openai/whisper-base, or a folder that holds one"
-            ) from error
+        return loader.from_pretrained(self._folder, local_files_only=True, trust_remote_code=False, **options)
 
-    def _error(self, problem: str) -> ParaboostError:
-        return ParaboostError(f"features: {EMBEDDING_PREFIX}{self._source} {problem}")
+
+def has_device(device: str) -> bool:
+    """Whether PyTorch can compute on this kind of device here."""
+    return device == "cpu" or (
+        torch.accelerator.is_available() and torch.accelerator.current_accelerator().type == device
+    )
