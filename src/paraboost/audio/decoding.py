@@ -1,52 +1,91 @@
 """Decoding recordings into mono samples. Training and prediction both go through here."""
 
 import math
-import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import groupby
+from typing import TypeVar
 
 import numpy as np
-import soundfile
 import soxr
 import xxhash
 
-from paraboost.core import limits
+from paraboost.audio.decoders import LOWEST_RATE
+from paraboost.audio.measurement import Measurement
+from paraboost.audio.mixing import finite_peak, full_scale, to_mono
+from paraboost.audio.recording import BLOCK_FRAMES, Recording, refuse_overlong
 from paraboost.core.errors import ParaboostError
 from paraboost.core.types import Source
 
-AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3")
-BLOCK_FRAMES = 1 << 18
-END_TOLERANCE_SECONDS = 0.1  # a segment's end, rounded by hand, may pass the recording's by this much
-LOWEST_RATE = 1000
-_RUN_UP_SECONDS = 2  # an MP3 frame borrows bits from those before it, and decodes as silence without them
-_OGG_PAGE_FRAMES = 255 * 4096  # at most; libsndfile lands in the wrong place when it seeks into the last page
-_UNSTATED_LENGTH = 2**62
-_CONVERT = "convert it to WAV or FLAC, for example with `ffmpeg -i IN OUT.wav`"
-
-
-class _Recording(soundfile.SoundFile):
-    def seekable(self) -> bool:
-        # Otherwise soundfile seeks after every read, which restarts an MP3 decoder and leaves a click at each block.
-        return False
+Result = TypeVar("Result")
 
 
 def read_audio(source: Source, rate: int) -> np.ndarray:
     """Mono float32 in [-1, 1] at `rate`. Only the result is ever held whole."""
-    with _opened(source) as (recording, frames):
-        return _resampled(_blocks(recording, frames, source), frames, recording.samplerate, rate)
+    return read_clip(source, rate)[0]
 
 
-def measure_audio(source: Source) -> tuple[str, float, bool]:
-    """A digest of the mono samples and their rate, which lossless copies share; the seconds; whether all are zero."""
-    with _opened(source) as (recording, frames):
-        hasher = xxhash.xxh3_128(str(recording.samplerate).encode())
-        decoded, silent = 0, True
-        for block in _blocks(recording, frames, source):
-            hasher.update(block.data)
-            decoded += len(block)
-            silent = silent and not block.any()
-        return hasher.hexdigest(), decoded / recording.samplerate, silent
+def read_clip(source: Source, rate: int) -> tuple[np.ndarray, tuple[str, ...]]:
+    """`read_audio`, and remarks for the user, such as that the file is cut short."""
+    with closing(Recording(source.path)) as recording:
+        return samples_of(recording, source, rate), recording.remarks()
+
+
+def read_clips(sources: Iterable[Source], rate: int) -> Iterator[tuple[np.ndarray, tuple[str, ...]] | ParaboostError]:
+    """`read_clip` of each source, or its error. A file's segments, given together and by start, cost one pass."""
+    return each_source(sources, lambda recording, source: (samples_of(recording, source, rate), recording.remarks()))
+
+
+def read_segments(sources: Iterable[Source], rate: int) -> Iterator[np.ndarray | ParaboostError]:
+    """`read_clips` without the remarks."""
+    return each_source(sources, lambda recording, source: samples_of(recording, source, rate))
+
+
+def stream_audio(source: Source, rate: int) -> Iterator[np.ndarray]:
+    """The samples of `read_audio` a block at a time, for a recording of any length."""
+    with closing(Recording(source.path)) as recording:
+        yield from _at_rate(recording.blocks(source, limited=False), recording.rate, rate)
+
+
+def measure_audio(source: Source) -> Measurement:
+    """Decode a recording or segment, and say what it holds."""
+    (found,) = measure_segments([source])
+    if isinstance(found, ParaboostError):
+        raise found
+    return found
+
+
+def measure_segments(sources: Sequence[Source]) -> list[Measurement | ParaboostError]:
+    """`measure_audio` of each segment of one file, or its error, in one pass if they are in order."""
+    try:
+        with closing(Recording(sources[0].path)) as recording:
+            results = [_attempt(_measure, recording, source) for source in sources]
+            whole = recording.seconds()
+    except ParaboostError as error:
+        return [ParaboostError(str(error)) for _ in sources]
+    return [found._replace(recording_seconds=whole) if isinstance(found, Measurement) else found for found in results]
+
+
+def each_source(
+    sources: Iterable[Source], read: Callable[[Recording, Source], Result]
+) -> Iterator[Result | ParaboostError]:
+    """`read` of each source, or its error. A file stays open for as long as the sources are its segments."""
+    for path, segments in groupby(sources, lambda source: source.path):
+        try:
+            recording = Recording(path)
+        except ParaboostError as error:
+            yield from [ParaboostError(str(error)) for _ in segments]
+            continue
+        with closing(recording):
+            for source in segments:
+                yield _attempt(read, recording, source)
+
+
+def samples_of(recording: Recording, source: Source, rate: int) -> np.ndarray:
+    """`read_audio` from a recording that is open."""
+    seconds = recording.expected_seconds(source) or 0
+    refuse_overlong(source, seconds)
+    return _joined(_at_rate(recording.blocks(source), recording.rate, rate), math.ceil(seconds * rate))
 
 
 def prepare_samples(samples: np.ndarray, given_rate: float, rate: int) -> np.ndarray:
@@ -58,109 +97,54 @@ def prepare_samples(samples: np.ndarray, given_rate: float, rate: int) -> np.nda
     if not LOWEST_RATE <= given_rate < math.inf:
         raise ParaboostError(f"rate: {given_rate} is not a sampling rate; give it in Hz, such as 16000")
     frames = samples[:, None] if samples.ndim == 1 else samples.T if len(samples) < samples.shape[1] else samples
-    _refuse_overlong("samples", len(frames) / given_rate)
-    starts = range(0, len(frames) if frames.size else 0, BLOCK_FRAMES)
-    blocks = (_mono(_scaled(frames[start : start + BLOCK_FRAMES]), "samples") for start in starts)
-    return _resampled(blocks, len(frames), given_rate, rate)
+    refuse_overlong("samples", len(frames) / given_rate)
+    blocks = [
+        frames[start : start + BLOCK_FRAMES] for start in range(0, len(frames) if frames.size else 0, BLOCK_FRAMES)
+    ]
+    if samples.dtype.kind == "f":
+        scale, _ = full_scale(max(map(finite_peak, blocks), default=0), "samples")
+    else:
+        scale = 2.0 ** (8 * samples.itemsize - 1)
+    zero = 1 if samples.dtype.kind == "u" else 0
+    monos = (to_mono((block / np.float64(scale) - zero).astype(np.float32), "samples")[0] for block in blocks)
+    return _joined(_at_rate(monos, given_rate, rate), math.ceil(len(frames) * rate / given_rate))
 
 
-def _scaled(block: np.ndarray) -> np.ndarray:
-    if block.dtype.kind == "f":
-        return block.astype(np.float32)
-    full_scale = 2.0 ** (8 * block.itemsize - 1)
-    return (block / full_scale - (block.dtype.kind == "u")).astype(np.float32)
-
-
-@contextmanager
-def _opened(source: Source) -> Iterator[tuple[_Recording, int]]:
-    """The recording, placed at the source's start, and the number of frames to read."""
+def _attempt(
+    read: Callable[[Recording, Source], Result], recording: Recording, source: Source
+) -> Result | ParaboostError:
     try:
-        with _Recording(os.fsencode(source.path) if os.name == "posix" else source.path) as recording:
-            first, last = _span(source, recording.frames, recording.samplerate)
-            _go_to(recording, first)
-            yield recording, last - first
-    except (soundfile.SoundFileError, TypeError):  # TypeError: a `.raw` file, which has no header
-        raise ParaboostError(f"{source.path}: {_diagnosis(Path(source.path))}") from None
+        return read(recording, source)
+    except ParaboostError as error:
+        return ParaboostError(str(error))  # without the traceback, which holds on to the samples
 
 
-def _go_to(recording: _Recording, frame: int) -> None:
-    """Seek to a safe place, and decode the rest of the way."""
-    landing = frame
-    if recording.format in ("MP3", "OGG"):
-        landing -= _RUN_UP_SECONDS * recording.samplerate
-    if recording.format == "OGG":
-        landing = min(landing, recording.frames - _OGG_PAGE_FRAMES)
-    if landing > 0:
-        recording.seek(landing)
-    recording.read(frame - max(landing, 0), "float32")
+def _measure(recording: Recording, source: Source) -> Measurement:
+    hasher = xxhash.xxh3_128(str(recording.rate).encode())
+    decoded, silent = 0, True
+    for block in recording.blocks(source):
+        hasher.update(block.data)
+        decoded += len(block)
+        silent = silent and not block.any()
+    header = recording.rate, recording.format, recording.channels
+    return Measurement(hasher.hexdigest(), decoded / recording.rate, silent, *header, remarks=recording.remarks())
 
 
-def _span(source: Source, frames: int, rate: int) -> tuple[int, int]:
-    if frames >= _UNSTATED_LENGTH or rate < LOWEST_RATE:
-        raise ParaboostError(f"{source.path}: its header gives no usable length or rate; {_CONVERT}")
-    seconds = frames / rate
-    start, end = source.start or 0.0, seconds if source.end is None else source.end
-    if start > seconds or end > seconds + END_TOLERANCE_SECONDS:
-        raise ParaboostError(f"{source}: the recording is only {seconds:.3f} s long; give start and end in seconds")
-    _refuse_overlong(source, end - start)
-    first = round(start * rate)
-    return first, max(first, min(round(end * rate), frames))
-
-
-def _refuse_overlong(name: object, seconds: float) -> None:
-    if seconds > limits.RECORDING_HOURS * 3600:
-        raise ParaboostError(
-            f"{name}: {seconds / 3600:.1f} hours long, and the limit is {limits.RECORDING_HOURS}; "
-            "cut it into segments with `start` and `end` columns"
-        )
-
-
-def _diagnosis(path: Path) -> str:
-    try:
-        with path.open("rb") as stream:
-            head = stream.read(64)
-    except FileNotFoundError:
-        return "no such file; check the path"
-    except OSError as error:
-        return f"cannot be read ({error.strerror}); check the path and its permissions"
-    if not head:
-        return "the file is empty (0 bytes, 0 s); copy it again or leave it out"
-    if head.startswith(b"version https://git-lfs"):
-        return "a Git LFS pointer, not audio; run `git lfs pull` in its repository"
-    if head[4:8] == b"ftyp":
-        return f"MP4/M4A audio cannot be decoded; {_CONVERT}"
-    if head.startswith((b"RIFF", b"fLaC", b"OggS", b"ID3", b"FORM")):
-        return f"damaged, cut short or in an unusual encoding; copy it again, or {_CONVERT}"
-    return f"not WAV, FLAC, OGG or MP3 audio (it begins {head[:12]!r}); copy it again, or {_CONVERT}"
-
-
-def _blocks(recording: _Recording, frames: int, source: Source) -> Iterator[np.ndarray]:
-    while frames > 0 and len(block := recording.read(min(frames, BLOCK_FRAMES), "float32", always_2d=True)):
-        frames -= len(block)
-        yield _mono(block, source)
-
-
-def _mono(block: np.ndarray, name: object) -> np.ndarray:
-    if not np.isfinite(block).all():
-        raise ParaboostError(f"{name}: some samples are NaN or infinite; export the audio again")
-    np.clip(block, -1, 1, out=block)
-    channels = block.shape[1]
-    if channels == 1:
-        return np.ascontiguousarray(block[:, 0])
-    # Adding whole channels is many times faster than a mean along the short axis.
-    return sum(block.T[1:], start=block[:, 0]) / np.float32(channels)
-
-
-def _resampled(blocks: Iterable[np.ndarray], frames: int, given_rate: float, rate: int) -> np.ndarray:
-    samples = np.empty(math.ceil(frames * rate / given_rate) + 1, np.float32)
-    filled = 0
-    for block in blocks if given_rate == rate else _through_soxr(blocks, given_rate, rate):
-        np.clip(block, -1, 1, out=samples[filled : filled + len(block)])
+def _joined(blocks: Iterable[np.ndarray], expected: int) -> np.ndarray:
+    samples, filled = np.empty(expected + 2, np.float32), 0
+    for block in blocks:
+        if filled + len(block) > len(samples):  # the header gave no length
+            samples.resize(filled + filled // 4 + len(block), refcheck=False)
+        samples[filled : filled + len(block)] = block
         filled += len(block)
     return samples[:filled]
 
 
-def _through_soxr(blocks: Iterable[np.ndarray], given_rate: float, rate: int) -> Iterator[np.ndarray]:
+def _at_rate(blocks: Iterable[np.ndarray], given_rate: float, rate: int) -> Iterator[np.ndarray]:
+    if given_rate == rate:
+        yield from blocks
+        return
     resampler = soxr.ResampleStream(given_rate, rate, 1, dtype="float32")
-    yield from map(resampler.resample_chunk, blocks)
-    yield resampler.resample_chunk(np.empty(0, np.float32), last=True)
+    for block in blocks:
+        yield resampler.resample_chunk(block).clip(-1, 1)
+    yield resampler.resample_chunk(np.empty(0, np.float32), last=True).clip(-1, 1)

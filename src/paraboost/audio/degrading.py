@@ -9,6 +9,7 @@ import xxhash
 
 from paraboost.audio import distortions
 from paraboost.audio.levels import active_rms
+from paraboost.audio.measurement import AUDIO_SUFFIXES
 from paraboost.core.errors import ParaboostError
 from paraboost.core.fingerprint import digest
 from paraboost.core.types import Source
@@ -54,10 +55,10 @@ def options_identity(options: AugmentOptions) -> str:
     found: dict[str, list[str]] = {}
     for key, folder in vars(options).items():
         for path in _recordings(key, folder) if folder else ():
-            content, _, silent, *_ = measure_audio(Source(path))
-            if silent:
+            measured = measure_audio(Source(path))
+            if measured.silent:
                 raise ParaboostError(f"options.augment.{key}: {path} is digital silence; take it out of the folder")
-            found.setdefault(key, []).append(content)
+            found.setdefault(key, []).append(measured.digest)
     return digest(found)
 
 
@@ -176,8 +177,6 @@ def _read(path: Path, rate: int) -> np.ndarray:
 
 
 def _recordings(key: str, folder: str) -> list[Path]:
-    from paraboost.audio.decoding import AUDIO_SUFFIXES
-
     if not Path(folder).is_dir():
         raise ParaboostError(f"options.augment.{key}: {folder} is not a folder; give a folder of recordings")
     paths = sorted(path for path in Path(folder).rglob("[!.]*") if path.suffix.lower() in AUDIO_SUFFIXES)

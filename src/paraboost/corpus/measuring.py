@@ -1,10 +1,11 @@
-"""Each recording's digest, length and silence, decoded once and remembered while the file is unchanged."""
+"""Each recording's `Measurement`, decoded once and remembered while the file is unchanged."""
 
 import time
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
+from paraboost.audio.measurement import Measurement
 from paraboost.core.errors import ParaboostError
 from paraboost.core.files import read_json, write_json
 from paraboost.core.fingerprint import code_digest
@@ -12,12 +13,6 @@ from paraboost.core.types import Source
 from paraboost.kernels.threads import thread_map
 
 _CLOCK_TICK_NS = 20_000_000
-
-
-class Measurement(NamedTuple):
-    digest: str
-    seconds: float
-    silent: bool
 
 
 def file_state(path: Path) -> str | None:
@@ -40,8 +35,8 @@ def measure_all(sources: list[Source], memory: Path | None, threads: int) -> lis
     keys = [(state := states[source.path]) and f"{state}|{source.start}|{source.end}" for source in sources]
     known = _recall(memory, code)
     fresh = [index for index, key in enumerate(keys) if key not in known]
-    decoded = dict(zip(fresh, thread_map(_measure, [sources[index] for index in fresh], threads), strict=True))
-    results = [decoded[index] if index in decoded else known[key or ""] for index, key in enumerate(keys)]
+    decoded = _measure([sources[index] for index in fresh], threads) if fresh else {}
+    results = [known[key] if key in known else decoded[source] for key, source in zip(keys, sources, strict=True)]
     current = {key: found for key, found in zip(keys, results, strict=True) if key and isinstance(found, Measurement)}
     if memory and not current.keys() <= known.keys():
         with suppress(OSError):  # checking a corpus needs no room to write
@@ -51,15 +46,18 @@ def measure_all(sources: list[Source], memory: Path | None, threads: int) -> lis
 
 def _recall(memory: Path | None, code: str) -> dict[str, Measurement]:
     try:
-        return {key: Measurement(*found) for key, found in read_json(memory)[code].items()} if memory else {}
-    except (OSError, ValueError, KeyError):
+        stored = {key: Measurement(*found) for key, found in read_json(memory)[code].items()} if memory else {}
+        return {key: found._replace(remarks=tuple(found.remarks)) for key, found in stored.items()}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):  # missing or damaged
         return {}
 
 
-def _measure(source: Source) -> Measurement | ParaboostError:
-    from paraboost.audio.decoding import measure_audio
+def _measure(sources: list[Source], threads: int) -> dict[Source, Measurement | ParaboostError]:
+    """Each file is decoded once, however many segments it has."""
+    from paraboost.audio.decoding import measure_segments
 
-    try:
-        return Measurement(*measure_audio(source))
-    except ParaboostError as error:
-        return ParaboostError(str(error))
+    by_file: dict[Path, list[Source]] = {}
+    for source in sorted(dict.fromkeys(sources), key=lambda source: source.start or 0.0):
+        by_file.setdefault(source.path, []).append(source)
+    results = thread_map(measure_segments, by_file.values(), threads)
+    return dict(zip(chain(*by_file.values()), chain(*results), strict=True))

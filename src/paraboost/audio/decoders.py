@@ -1,0 +1,252 @@
+"""The two libraries that turn a file into frames of samples: libsndfile, and FFmpeg for what that cannot read."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import soundfile
+
+from paraboost.core.errors import ParaboostError
+
+LOWEST_RATE = 1000
+_RUN_UP_SECONDS = 2  # an MP3 frame borrows bits from those before it, and decodes as silence without them
+_OGG_PAGE_FRAMES = 255 * 4096  # at most; libsndfile lands in the wrong place when it seeks into the last page
+_UNSTATED_LENGTH = 2**62
+_UNSTATED_BYTES = 0x7FFF0000  # a program that writes to a pipe puts this, or more, in the header
+_MISSING_BYTES = re.compile(r"^\s*(?:data|SSND|Data Size|riff|Riff size)\s*: (\d+) \(should be (\d+)\)", re.MULTILINE)
+_OGG_CUT = re.compile("lacks an end-of-stream bit|ended unexpectedly|Junk after the last page")
+# Playlists are left out, since they would make FFmpeg open other files and addresses.
+_CONTAINERS = "mov,matroska,ogg,wav,w64,flac,mp3,aac,ac3,amr,asf,avi,mpeg,mpegts,flv,caf,aiff,au,nistsphere,wv,ape"
+_LATEST_START_SECONDS = 60
+_CONVERT = "convert it to WAV or FLAC, for example with `ffmpeg -i IN OUT.wav`"
+_DAMAGED = f"damaged, cut short or in an unusual encoding; copy it again, or {_CONVERT}"
+
+
+class Decoder(Protocol):
+    """An open file. A frame holds a sample of each channel."""
+
+    rate: int
+    channels: int
+    format: str  # such as `WAV PCM_16` or `MP4 AAC`
+    holds_floats: bool  # stored as they are, so on any scale
+    seeks_exactly: bool
+    frames: int | None  # as stated, if that is exact for an intact file
+    promised_seconds: float | None  # a file that ends well before this was cut short
+    cut_short: bool  # known from the header alone
+    position: int
+
+    def read(self, count: int) -> np.ndarray:
+        """Up to `count` float32 frames. None are left once it returns none."""
+
+    def approach(self, frame: int) -> None:
+        """Move to this frame, or to a place before it from which to decode the rest of the way."""
+
+    def close(self) -> None: ...
+
+
+def open_decoder(path: Path) -> Decoder:
+    """Open a file by its content, whatever its name. Raises ParaboostError, with the cause, if it is not audio."""
+    decoder: Decoder
+    try:
+        decoder = _Sndfile(path)
+    except (soundfile.SoundFileError, TypeError, EOFError):  # TypeError: a `.raw` file, which has no header
+        decoder = _Ffmpeg(path)
+    if decoder.rate < LOWEST_RATE:
+        decoder.close()
+        raise ParaboostError(f"{path}: its header gives a rate of {decoder.rate} Hz; {_CONVERT}")
+    return decoder
+
+
+class _Unseeking(soundfile.SoundFile):
+    def seekable(self) -> bool:
+        # Otherwise soundfile seeks after every read, which restarts an MP3 decoder and leaves a click at each block.
+        return False
+
+
+class _Sndfile:
+    def __init__(self, path: Path) -> None:
+        self._path, self._file, self.position = path, self._open(path), 0
+        file, log = self._file, self._file.extra_info
+        self.rate, self.channels = file.samplerate, file.channels
+        self.format = "MP3" if file.format == "MP3" else f"{file.format.replace('WAVEX', 'WAV')} {file.subtype}"
+        self.holds_floats = file.subtype in ("FLOAT", "DOUBLE")
+        self._seekable = soundfile.SoundFile.seekable(file)
+        self.seeks_exactly = self._seekable and file.format not in ("MP3", "OGG")
+        self.frames: int | None = file.frames
+        self.promised_seconds: float | None = file.frames / self.rate
+        sizes = [(int(stated), int(found)) for stated, found in _MISSING_BYTES.findall(log)]
+        self.cut_short = bool(_OGG_CUT.search(log)) or any(
+            found + 1 < stated < _UNSTATED_BYTES for stated, found in sizes
+        )
+        if not _length_is_known(file, path):
+            file.close()
+            raise EOFError
+
+    @staticmethod
+    def _open(path: Path) -> _Unseeking:
+        return _Unseeking(os.fsencode(path) if os.name == "posix" else path)
+
+    def read(self, count: int) -> np.ndarray:
+        block = np.empty((max(0, min(count, (self.frames or 0) - self.position)), self.channels), np.float32)
+        try:
+            block = self._file.read(out=block)
+        except soundfile.SoundFileError:
+            block = self._up_to_the_break(block)
+        self.position += len(block)
+        return block
+
+    def _up_to_the_break(self, block: np.ndarray) -> np.ndarray:
+        """What can be decoded of a block in which the file breaks off. A fault with audio after it is refused."""
+        if self._can_seek(self._file.frames - 1):
+            self._rewind()
+            raise ParaboostError(f"{self._path}: {_DAMAGED}")
+        decoded = max(0, self._file.tell() - self.position)
+        self.frames = self.position + decoded
+        return block[:decoded]
+
+    def _can_seek(self, frame: int) -> bool:
+        try:
+            with self._open(self._path) as file:
+                return bool(file.seek(frame) == frame)
+        except soundfile.SoundFileError:
+            return False
+
+    def approach(self, frame: int) -> None:
+        landing = min(frame, self.frames or 0) if self._seekable else 0
+        if not self.seeks_exactly:
+            landing -= _RUN_UP_SECONDS * self.rate
+        if self._file.format == "OGG":
+            landing = min(landing, self._file.frames - _OGG_PAGE_FRAMES)
+        if landing <= self.position <= frame:
+            return
+        try:
+            if landing > 0 and self._file.seek(landing) == landing:
+                self.position = landing
+                return
+        except soundfile.SoundFileError:
+            pass  # the file breaks off before there, and decoding will find where
+        self._rewind()
+
+    def _rewind(self) -> None:
+        self.close()
+        self._file, self.position = self._open(self._path), 0
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def _length_is_known(file: soundfile.SoundFile, path: Path) -> bool:
+    """libsndfile reads no further than the length it believes, so FFmpeg gets the files where that is a guess."""
+    if file.format != "MP3":
+        return bool(0 < file.frames < _UNSTATED_LENGTH)
+    with path.open("rb") as stream:
+        head = stream.read(10)
+        if head.startswith(b"ID3"):  # its size has seven bits a byte
+            stream.seek(sum(byte << 7 * place for place, byte in enumerate(reversed(head[6:]))), os.SEEK_CUR)
+        return re.search(b"Xing|Info", stream.read(64)) is not None
+
+
+class _Ffmpeg:
+    holds_floats = seeks_exactly = cut_short = False
+    frames: int | None = None
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._open()
+        container, stream = self._container, self._stream
+        self.rate, self.channels = stream.rate, stream.channels
+        kind = {"mov": "MP4", "matroska": "WEBM"}.get(name := container.format.name.split(",")[0], name.upper())
+        self.format = "MP3" if kind == "MP3" else f"{kind} {stream.codec_context.codec.canonical_name.upper()}"
+        self.promised_seconds: float | None = None  # other containers guess it from the bit rate
+        if kind == "MP4" and stream.duration:
+            self.promised_seconds = float(stream.duration * stream.time_base)
+        elif kind == "WEBM" and container.duration and len(container.streams) == 1:
+            self.promised_seconds = (container.duration - (container.start_time or 0)) / 1e6
+
+    def _open(self) -> None:
+        import av
+
+        options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
+        try:
+            self._container: Any = av.open(f"file:{self._path}", container_options=options, metadata_errors="replace")
+        except (av.FFmpegError, OSError):
+            raise ParaboostError(f"{self._path}: {_diagnosis(self._path)}") from None
+        streams = self._container.streams.audio
+        if not streams or not streams[0].codec_context or not streams[0].channels:
+            has_only_video = not streams and len(self._container.streams.video)
+            self._container.close()
+            cause = "it has no sound track; leave it out" if has_only_video else _diagnosis(self._path)
+            raise ParaboostError(f"{self._path}: {cause}")
+        self._stream, self.position = streams[0], 0
+        self._blocks, self._left = self._decoded(), np.empty((0, 0), np.float32)
+
+    def _decoded(self) -> Iterator[np.ndarray]:
+        import av
+
+        # A video's sound may begin after its picture, and times are counted from the picture's start.
+        late = float((self._stream.start_time or 0) * self._stream.time_base) - (self._container.start_time or 0) / 1e6
+        if 0.001 < late < _LATEST_START_SECONDS:
+            yield np.zeros((round(late * self.rate), self.channels), np.float32)
+        to_floats = av.AudioResampler("flt", self._stream.layout, self.rate, frame_size=1 << 15)
+        try:
+            for frame in self._frames():
+                for floats in to_floats.resample(frame):
+                    yield floats.to_ndarray().reshape(-1, self.channels)
+        except (av.FFmpegError, ValueError):  # ValueError: the rate or the channels change on the way
+            raise ParaboostError(f"{self._path}: {_DAMAGED}") from None
+
+    def _frames(self) -> Iterator[Any]:
+        """The decoded frames, and then None. Only the last packet may be broken."""
+        import av
+
+        broken = None
+        for packet in self._container.demux(self._stream):
+            if broken and packet.size:
+                raise broken
+            try:
+                yield from packet.decode()
+            except av.InvalidDataError as error:
+                broken = error
+        yield None
+
+    def read(self, count: int) -> np.ndarray:
+        if not len(self._left):
+            try:
+                self._left = next(self._blocks, np.empty((0, self.channels), np.float32))
+            except ParaboostError:
+                self._rewind()  # or the next segment would take the fault for the file's end
+                raise
+        block, self._left = self._left[:count], self._left[count:]
+        self.position += len(block)
+        return block
+
+    def approach(self, frame: int) -> None:
+        if frame < self.position:  # FFmpeg seeks only to the millisecond, or worse
+            self._rewind()
+
+    def _rewind(self) -> None:
+        self.close()
+        self._open()
+
+    def close(self) -> None:
+        self._container.close()
+
+
+def _diagnosis(path: Path) -> str:
+    try:
+        with path.open("rb") as stream:
+            head = stream.read(64)
+    except FileNotFoundError:
+        return "no such file; check the path"
+    except OSError as error:
+        return f"cannot be read ({error.strerror}); check the path and its permissions"
+    if not head:
+        return "the file is empty (0 bytes, 0 s); copy it again or leave it out"
+    if head.startswith(b"version https://git-lfs"):
+        return "a Git LFS pointer, not audio; run `git lfs pull` in its repository"
+    if head[4:8] == b"ftyp" or head.startswith((b"RIFF", b"fLaC", b"OggS", b"ID3", b"FORM", b"\x1aE\xdf\xa3")):
+        return _DAMAGED
+    return f"not WAV, FLAC, MP3, M4A or other known audio (it begins {head[:12]!r}); copy it again, or {_CONVERT}"
