@@ -39,9 +39,3 @@ def favour(probabilities: np.ndarray, winners: np.ndarray) -> np.ndarray:
     lifted[units, winners] = 0
     lifted[units, winners] = np.maximum(probabilities[units, winners], _LEAD * lifted.max(axis=1))
     return lifted / lifted.sum(axis=1, keepdims=True)
-
-
-def fit_line(margins: np.ndarray, values: np.ndarray) -> tuple[float, float]:
-    """The slope and intercept that give the margins the values' mean and spread, which is what CCC rewards."""
-    slope = float(values.std() / margins.std()) if margins.std() > 0 else 0.0
-    return slope, float(values.mean() - slope * margins.mean())

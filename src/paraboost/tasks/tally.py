@@ -34,6 +34,18 @@ class Tally:
     def margins(self) -> np.ndarray:
         return self.margin_sums / self.models
 
+    def pooled(self, owners: np.ndarray | None) -> "Tally":
+        """One row for each owner, such as a speaker: the mean of their margins, and all of their votes."""
+        if owners is None:
+            return self
+        sizes = np.bincount(owners)
+        sums = np.zeros((len(sizes), self.margin_sums.shape[1]))
+        np.add.at(sums, owners, self.margin_sums)
+        votes = np.zeros(sums.shape if len(self.votes) else self.votes.shape, np.int64)
+        if len(self.votes):
+            np.add.at(votes, owners, self.votes)
+        return Tally(self.models, sums / sizes[:, None], votes)
+
     def winners(self) -> np.ndarray:
         """The majority; a tie goes to the higher mean margin."""
         if not len(self.votes):
@@ -44,34 +56,3 @@ class Tally:
 
 def total(batches: Iterable[Tally]) -> Tally:
     return reduce(add, batches)
-
-
-@dataclass(frozen=True)
-class Refit:
-    """All that is kept of a batch of refitted models."""
-
-    tallies: list[Tally]  # on test, one a step
-    usage: np.ndarray | None  # of a boosted system
-
-
-def write_tallies(path: Path, stops: Sequence[float], tallies: Iterable[Tally]) -> None:
-    # One stop at a time: all the stops of half a million frames would not fit in memory.
-    with whole(path) as partial, partial.open("wb") as stream:
-        pickle.dump(list(stops), stream)
-        for tally in tallies:
-            pickle.dump(tally, stream, protocol=5)
-
-
-def _read_all(path: Path) -> Iterator[Any]:
-    with path.open("rb") as stream:
-        while stream.peek(1):
-            yield pickle.load(stream)
-
-
-def read_stops(path: Path) -> list[float]:
-    return next(_read_all(path))
-
-
-def read_tallies(batches: Sequence[Path]) -> Iterator[Tally]:
-    """The sum over the batches, stop by stop."""
-    return map(total, zip(*(islice(_read_all(path), 1, None) for path in batches), strict=True))

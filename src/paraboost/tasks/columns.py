@@ -1,11 +1,14 @@
-"""The probability columns of a table of predictions."""
+"""The numbers in a table of predictions."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 DECIMALS = 6
-OWN_COLUMNS = ("file", "start", "end", "speaker", "split", "truth", "prediction", "true_value", "value")
+OWN_COLUMNS = (
+    *("file", "start", "end", "speaker", "corpus", "split", "truth", "prediction"),
+    *("true_value", "value", "value_low", "value_high", "warning"),
+)
 
 
 def class_columns(classes: Sequence[str]) -> list[str]:
@@ -26,3 +29,12 @@ def rounded_probabilities(probabilities: np.ndarray) -> np.ndarray:
     rows, winners = np.arange(len(steps)), probabilities.argmax(axis=1)
     steps[rows, winners] += np.sum(steps == steps[rows, winners, None], axis=1) > 1
     return steps / 10**DECIMALS
+
+
+def probability_columns(classes: Sequence[str], probabilities: np.ndarray) -> dict[str, np.ndarray]:
+    return dict(zip(class_columns(classes), rounded_probabilities(probabilities).T, strict=True)) if classes else {}
+
+
+def rounded_values(values: np.ndarray) -> np.ndarray:
+    """To the seven digits that float32 holds."""
+    return np.char.mod("%.7g", values).astype(float)
