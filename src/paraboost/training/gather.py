@@ -1,104 +1,124 @@
-"""Gathering a task's dev choices and test tallies into what the report reads."""
+"""Gathering a task's dev choices and test tallies into the outcome that is scored."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from paraboost.evaluation.outcome import FUSION, Predictions, SplitOutcome, SystemOutcome, TaskOutcome
-from paraboost.experiment.checked import Description
-from paraboost.learners.two_step import final_counts
-from paraboost.tasks.events.smoothing import by_clip, find_events
-from paraboost.tasks.tally import Refit, total
-from paraboost.training.deciding import Output, decide, fuse
+from paraboost.evaluation.outcome import SELECTED, Predictions, SplitOutcome, SystemOutcome, TaskOutcome
+from paraboost.tasks.answers import Output
+from paraboost.tasks.tally import Tally
 from paraboost.training.resample import Draw
-from paraboost.training.select import Selection
-from paraboost.training.task import TaskData
+from paraboost.training.select import Entry, Selection
+from paraboost.training.system import System
+from paraboost.training.tallies import Refit, summed
+from paraboost.training.task import TaskData, Units
+from paraboost.training.vote import output_of
+
+_SETTINGS = ("augment", "augment_options", "context", "normalise", "resample", "learner", "class_weight", "models")
 
 
 @dataclass(frozen=True)
-class _Partition:
+class _ScoredSet:
     """A dev or test set, whose units all systems share."""
 
     task: TaskData
-    clips: list[int]
-    counts: np.ndarray
-    unit_clips: np.ndarray
-    truth: np.ndarray
+    units: Units
+    training_mean: float | None
 
     @classmethod
-    def of(cls, task: TaskData, clips: list[int]) -> "_Partition":
-        counts = task.unit_counts(clips)
-        return cls(task, clips, counts, np.repeat(clips, counts), task.truth(clips))
+    def of(cls, task: TaskData, clips: Sequence[int], learnt_from: Sequence[int]) -> "_ScoredSet":
+        learnt = task.units(learnt_from).truth.values if task.kind.regression else None
+        return cls(task, task.units(clips), None if learnt is None else float(learnt.mean()))
 
-    def predictions(self, output: Output, threshold: float) -> Predictions:
-        events = None
-        if self.task.target.kind == "frames":
-            posteriors = zip(self.clips, by_clip(output.probabilities, self.counts), strict=True)
-            events = {clip: find_events(own, self.task.target.classes, threshold) for clip, own in posteriors}
-        return Predictions(self.unit_clips, self.truth, output.probabilities, output.raw, events, output.values)
+    def predictions(self, entry: Entry, output: Output) -> Predictions:
+        truth = self.units.truth
+        answers = self.task.kind.conclude(output, entry.cutoffs, truth.counts)
+        return Predictions(
+            clips=np.repeat(self.units.firsts, truth.counts),
+            truth=truth.labels,
+            predicted=answers.predicted,
+            probabilities=answers.probabilities,
+            raw=answers.raw,
+            events=None if answers.events is None else dict(zip(self.units.firsts, answers.events, strict=True)),
+            true_values=truth.values,
+            values=answers.values,
+            bounds=answers.bounds,
+            training_mean=None if self.training_mean is None else np.full(len(truth.labels), self.training_mean),
+        )
 
 
 def _split_outcomes(
-    task: TaskData, split: int, selection: Selection, draws: Sequence[list[Draw]], refits: Sequence[list[Refit]]
-) -> list[SplitOutcome]:
-    """One for each system, and last the fusion's."""
-    kind = task.target.kind
-    dev, test = _Partition.of(task, task.splits[split].dev), _Partition.of(task, task.splits[split].test)
-    outcomes, outputs = [], []
-    for choices, drawn, batches in zip(selection.choices, draws, refits, strict=True):
-        choice, decision = choices[split], choices[split].decision
-        tallies = [total(step) for step in zip(*(batch.tallies for batch in batches), strict=True)]
-        outputs.append(decide(kind, tallies, decision, test.counts))
-        in_time = {"smoothing": decision.smoothing, "event_threshold": decision.event_threshold}
-        outcomes.append(
-            SplitOutcome(
-                dev.predictions(choice.output, decision.event_threshold),
-                test.predictions(outputs[-1], decision.event_threshold),
-                choice.score,
-                choice.curves,
-                final_counts([draw.before for draw in drawn]),
-                final_counts([draw.after for draw in drawn]),
-                in_time if kind == "frames" else {},
-            )
+    task: TaskData,
+    split: int,
+    selection: Selection,
+    draws: Mapping[str, list[Draw]],
+    refits: Mapping[str, list[Refit]],
+    degraded: set[int],
+) -> dict[str, SplitOutcome]:
+    kind, clips, refitted_on = task.kind, task.splits[split], task.fitting_clips(split, refit=True)
+    dev, test = _ScoredSet.of(task, clips.dev, clips.train), _ScoredSet.of(task, clips.test, refitted_on)
+    votes = {name: own[split] for name, own in selection.votes.items()}
+
+    def outputs_of(tallies: Mapping[str, list[Tally]], units: Units) -> dict[str, Output]:
+        return {name: output_of(kind, own, votes[name].decision, units) for name, own in tallies.items()}
+
+    def under(condition: str, entry: Entry) -> Predictions:
+        sample = _ScoredSet.of(task, [clip for clip in clips.test if clip in degraded], refitted_on)
+        members = entry.combination.weights
+        tallies = {name: summed(batch.conditions[condition] for batch in refits[name]) for name in members}
+        return sample.predictions(entry, entry.combination.of(kind, outputs_of(tallies, sample.units)))
+
+    outputs = outputs_of({name: summed(batch.test for batch in own) for name, own in refits.items()}, test.units)
+    outcomes = {}
+    for name, entries in selection.entries.items():
+        entry = entries[split]
+        on_test = test.predictions(entry, entry.combination.of(kind, outputs))
+        cutoffs = {"event_threshold": entry.cutoffs.event_threshold, "operating_point": entry.cutoffs.operating_point}
+        choices = {key: value for key, value in cutoffs.items() if value is not None}
+        outcome = SplitOutcome(dev.predictions(entry, entry.output), on_test, entry.score, choices=choices)
+        if name not in votes:
+            outcomes[name] = replace(outcome, weights=entry.combination.weights)
+            continue
+        outcomes[name] = replace(
+            outcome,
+            curves=votes[name].curves,
+            counts_before=kind.class_counts([draw.before for draw in draws[name]]),
+            counts_after=kind.class_counts([draw.after for draw in draws[name]]),
+            choices={"smoothing": votes[name].decision.smoothing} | choices if kind.by_frame else choices,
         )
-    for fusion in selection.fusions[split : split + 1]:
-        on_dev = dev.predictions(fusion.output, fusion.event_threshold)
-        on_test = test.predictions(fuse(outputs, fusion.weights), fusion.event_threshold)
-        counts = outcomes[0].counts_before
-        outcomes.append(SplitOutcome(on_dev, on_test, fusion.score, [], counts, counts))
+    selected = selection.entries[SELECTED][split]
+    conditions = refits[next(iter(selected.combination.weights))][0].conditions
+    outcomes[SELECTED] = replace(outcomes[SELECTED], conditions={name: under(name, selected) for name in conditions})
     return outcomes
+
+
+def _settings(system: System) -> dict[str, Any]:
+    features = system.features
+    return {
+        "features": "covariates" if features is None else features.name,
+        "feature_settings": features,
+        "prepare": "none" if features is None else features.prepare,
+        "top_k": system.top_k or "all",
+        "options": system.options,
+    } | {key: getattr(system, key) for key in _SETTINGS}
 
 
 def gather(
     task: TaskData,
-    description: Description,
+    described: TaskOutcome,
     selection: Selection,
-    draws: Sequence[Sequence[list[Draw]]],
-    refits: Sequence[Sequence[list[Refit]]],
+    draws: Sequence[Mapping[str, list[Draw]]],
+    refits: Sequence[Mapping[str, list[Refit]]],
+    degraded: Sequence[int],
 ) -> TaskOutcome:
-    """`draws` and `refits` are by split, then by system."""
-    by_split = [
-        _split_outcomes(task, split, selection, draws[split], refits[split]) for split in range(len(task.splits))
+    """Add the systems to `described`. `draws` and `refits` are by split, then by system."""
+    splits = range(len(task.splits))
+    by_split = [_split_outcomes(task, split, selection, draws[split], refits[split], set(degraded)) for split in splits]
+    settings = {system.name: _settings(system) for system in selection.settings.systems}
+    systems = [
+        SystemOutcome(name, settings.get(name, {"learner": name}), [outcomes[name] for outcomes in by_split])
+        for name in selection.entries
     ]
-    keys = ("context", "normalise", "resample", "learner", "class_weight", "models", "options")
-    settings = {
-        system.name: {"features": system.features.name, "feature_options": system.features.options}
-        | {"top_k": system.top_k or "all"}
-        | {key: getattr(system, key) for key in keys}
-        for system in description.systems
-    } | ({FUSION: {"learner": FUSION}} if selection.fusions else {})
-    systems = [SystemOutcome(name, settings[name], [own[i] for own in by_split]) for i, name in enumerate(settings)]
-    return TaskOutcome(
-        description.name,
-        task.target.kind,
-        description.columns,
-        task.target.classes,
-        description.clips,
-        task.splits,
-        systems,
-        selection.selected(),
-        description.threshold,
-        description.notes,
-        task.seed,
-    )
+    return replace(described, systems=systems)

@@ -1,17 +1,24 @@
 """From clips' feature matrices to a learner's examples. Training and prediction both come through here."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 
+from paraboost.audio.degrading import CONDITIONS
 from paraboost.core.examples import Examples
 from paraboost.core.types import HOP_SECONDS
 from paraboost.features.normalising import SpeakerScaler
-from paraboost.features.sets import FILES, FeatureSettings, feature_set
+from paraboost.features.sets import FeatureSettings, feature_set
 from paraboost.features.store import FeatureStore
-from paraboost.training.system import System
+from paraboost.training.covariates import covariate_matrix, covariate_names
+from paraboost.training.system import CLEAN, Recipe
 from paraboost.training.task import TaskData
+
+Read = Callable[[int], np.ndarray]  # a clip's matrix
 
 
 @dataclass(frozen=True)
@@ -26,43 +33,84 @@ class Inputs:
         return np.cumsum(self.sizes) - self.sizes
 
 
-def _nearest_rows(frames: int, rows: int, features: FeatureSettings) -> np.ndarray:
+def rows_of_frames(features: FeatureSettings, frames: int, rows: int) -> np.ndarray:
     """For each 10 ms of a clip, the feature row centred nearest to it, so that all sets share one time grid."""
-    if features.name == FILES:
-        return np.minimum(np.arange(frames), rows - 1)
-    hop = int(HOP_SECONDS * features.rate + 0.5) / features.rate
-    starts = (np.arange(frames) + 0.5) * HOP_SECONDS - feature_set(features.name).shortest_seconds / 2
-    return np.clip(np.floor(starts / hop + 0.5 + 1e-6), 0, rows - 1).astype(np.int64)
+    return features.row_at((np.arange(frames) + 0.5) * HOP_SECONDS, rows)
 
 
-def inputs_of(matrices: Iterable[np.ndarray], system: System, frames: np.ndarray | None) -> Inputs:
-    """Stack one matrix a clip. For a frame target, `frames` holds each clip's number of 10 ms units."""
+def inputs_of(clips: Iterable[tuple[np.ndarray, np.ndarray | None]], context: int) -> Inputs:
+    """Stack each clip's matrix. For events, it comes with the row of each of its units."""
     stacked = bytearray()  # grows in place, where concatenating would hold millions of frames twice
-    picked, height, margin = [], 0, system.context
-    for clip, matrix in enumerate(matrices):
-        own = np.arange(len(matrix)) if frames is None else _nearest_rows(frames[clip], len(matrix), system.features)
-        picked.append(height + margin + own)
-        stacked += (np.pad(matrix, ((margin, margin), (0, 0)), "edge") if margin else matrix).tobytes()
-        height += len(matrix) + 2 * margin
-    examples = Examples(np.frombuffer(stacked, np.float32).reshape(height, -1), np.concatenate(picked), margin)
-    sizes = np.array([len(rows) for rows in picked]) if frames is None else np.ones(len(examples), np.int64)
-    return Inputs(examples, sizes)
+    picked, sizes, height = [], [], 0
+    for matrix, unit_rows in clips:
+        picked.append(height + context + (np.arange(len(matrix)) if unit_rows is None else unit_rows))
+        sizes.append([len(matrix)] if unit_rows is None else np.ones(len(unit_rows), np.int64))
+        stacked += (np.pad(matrix, ((context, context), (0, 0)), "edge") if context else matrix).tobytes()
+        height += len(matrix) + 2 * context
+    values = np.frombuffer(stacked, np.float32).reshape(height, -1)
+    return Inputs(Examples(values, np.concatenate(picked), context), np.concatenate(sizes))
 
 
-def normalised(
-    read: Callable[[int], np.ndarray], clips: Sequence[int], speakers: Sequence[str | None], system: System
-) -> Iterator[np.ndarray]:
-    """The matrices of `clips`; `speakers` lists every clip that `read` knows."""
-    if system.normalise == "none":
-        return map(read, clips)
-    own_clips: dict[str | None, list[int]] = {speakers[clip]: [] for clip in clips}
-    for clip, speaker in enumerate(speakers):
-        own_clips.get(speaker, []).append(clip)
-    scalers = {speaker: SpeakerScaler(map(read, own)) for speaker, own in own_clips.items()}
-    return (scalers[speakers[clip]](read(clip)) for clip in clips)
+def standardised_within(groups: Mapping[int, Hashable], read: Read) -> Read:
+    """Standardise each clip by all the clips of its group, which is its speaker or its corpus."""
+    members = defaultdict(list)
+    for clip, group in groups.items():
+        members[group].append(clip)
+
+    @cache
+    def scaler(group: Hashable) -> SpeakerScaler:
+        return SpeakerScaler(map(read, members[group]))
+
+    return lambda clip: scaler(groups[clip])(read(clip))
 
 
-def stored_inputs(task: TaskData, system: System, store: FeatureStore, clips: Sequence[int]) -> Inputs:
-    keys = task.file_keys if system.features.name == FILES else task.audio_keys
-    matrices = normalised(lambda clip: store.get(keys[clip]), clips, task.speakers, system)
-    return inputs_of(matrices, system, task.unit_counts(clips) if task.target.kind == "frames" else None)
+class StoredInputs:
+    """A system's inputs for a task's clips. A job reads each clip's row once, however many splits it serves."""
+
+    def __init__(self, task: TaskData, recipe: Recipe, root: Path, degraded: Sequence[int] = ()) -> None:
+        """`degraded` lists the clips that the conditions of the robustness test were made for."""
+        self.task, self.system, self._stores, self._root = task, recipe.system, recipe.stores, root
+        self._degraded, self._readers = degraded, dict[str, Read]()
+
+    def names(self) -> list[str]:
+        return covariate_names(self.task.covariates) if self.system.features is None else self._store(CLEAN).names()
+
+    def of(self, clips: Sequence[int], versions: Sequence[str] = (CLEAN,)) -> Inputs:
+        """All the clips in the first version, then all in the next."""
+        kind = self.task.kind
+        frames = kind.unit_counts([self.task.seconds[clip] for clip in clips])
+
+        def with_rows(version: str, place: int) -> tuple[np.ndarray, np.ndarray | None]:
+            matrix = self._reader(version)(clips[place])
+            if not kind.by_frame:
+                return matrix, None
+            return matrix, rows_of_frames(self.system.features_of(version), frames[place], len(matrix))
+
+        matrices = (with_rows(version, place) for version in versions for place in range(len(clips)))
+        return inputs_of(matrices, self.system.context)
+
+    def _store(self, version: str) -> FeatureStore:
+        return FeatureStore(self._root, self.system.features_of(version), self._stores[version])
+
+    def _reader(self, version: str) -> Read:
+        if version not in self._readers:
+            read = self._new_reader(version)
+            self._readers[version] = read if self.system.on_frames else cache(read)
+        return self._readers[version]
+
+    def _new_reader(self, version: str) -> Read:
+        task, system = self.task, self.system
+        if system.features is None:
+            matrix = covariate_matrix(task.covariates, task.covariate_values)
+            return lambda clip: matrix[clip : clip + 1]
+        store = self._store(version)
+        keys = task.audio_keys if feature_set(system.features.name).from_audio else task.file_keys
+
+        def read(clip: int) -> np.ndarray:
+            return store.get(keys[clip])
+
+        if system.normalise == "none":
+            return read
+        groups = task.speakers if system.normalise == "speaker" else task.corpora
+        stored = self._degraded if version in CONDITIONS else range(len(keys))
+        return standardised_within({clip: groups[clip] for clip in stored}, read)

@@ -1,96 +1,123 @@
-"""Fusing a task's systems, and picking the one that is reported and the one that is exported."""
+"""Settling, on each split's dev set, what is reported as `selected` and what is exported."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from statistics import fmean, median_low
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from paraboost.training.deciding import Decision, Output, fuse
+from paraboost.evaluation.outcome import COVARIATES, FUSION, SELECTED, VOICE
+from paraboost.tasks.answers import Cutoffs, Decision, Output
+from paraboost.training.fuse import Blend, Combination, alone, fit_fusion, fit_stack
+from paraboost.training.system import System
 from paraboost.training.task import TaskData
-from paraboost.training.vote import Choice, best_event_threshold, dev_score
+from paraboost.training.vote import Vote
+from paraboost.training.weighing import weigh
 
-_WEIGHING_FOLDS = 5
-_LEAST_LEAD = 0.01  # a system at chance keeps a trace of weight, so that the weights never sum to nothing
+Record = TypeVar("Record", Decision, Cutoffs)
 
 
 @dataclass(frozen=True)
-class Fusion:
-    """The fusion on one split's dev set."""
+class Selecting:
+    """The settings of this stage."""
 
-    weights: list[float]
-    event_threshold: float
+    systems: list[System]
+    select: str = "combine"  # or `best`
+    fusion: bool = False
+    operating_point: tuple[str, float] | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A system or a combination on one split's dev set."""
+
+    combination: Combination
     output: Output
     score: float
+    cutoffs: Cutoffs
 
 
 @dataclass(frozen=True)
 class Selection:
-    """Systems are numbered as in the task; the fusion, if there is one, comes after the last."""
+    """Each list has an item for each split."""
 
-    choices: list[list[Choice]]  # by system, then by split
-    fusions: list[Fusion]  # one a split, or none
+    settings: Selecting
+    votes: dict[str, list[Vote]]  # by system
+    entries: dict[str, list[Entry]]  # SELECTED, then the systems, then the other combinations
 
-    def _scores(self) -> np.ndarray:
-        rows: list[Sequence[Choice | Fusion]] = [*self.choices, self.fusions]
-        return np.round([[entry.score for entry in row] for row in rows if row], 9)
+    def best_of(self, names: Sequence[str]) -> str:
+        """By the mean dev score. A tie goes to the one listed first."""
+        return max(names, key=lambda name: np.round([entry.score for entry in self.entries[name]], 9).mean())
 
-    def selected(self) -> list[int]:
-        """In each split, the best on dev. A tie goes to the system listed first."""
-        return self._scores().argmax(axis=0).tolist()
+    def decision(self, system: str) -> Decision:
+        return _median([vote.decision for vote in self.votes[system]])
 
-    def best_of(self, systems: Sequence[int]) -> int:
-        means = self._scores().mean(axis=1)
-        return max(systems, key=means.__getitem__)
-
-    def exported(self) -> dict[int, float]:
-        """The systems in the exported model, and their weights."""
-        best = self.best_of(range(len(self._scores())))
-        if best < len(self.choices):
-            return {best: 1.0}
-        return {system: fmean(fusion.weights[system] for fusion in self.fusions) for system in range(best)}
-
-    def exported_event_threshold(self) -> float:
-        members = list(self.exported())
-        if len(members) == 1:
-            return self.median_decision(members[0]).event_threshold
-        return median_low(fusion.event_threshold for fusion in self.fusions)
-
-    def median_decision(self, system: int) -> Decision:
-        medians: dict[str, Any] = {}
-        for field in fields(Decision):
-            values = [getattr(choice.decision, field.name) for choice in self.choices[system]]
-            per_step = isinstance(values[0], tuple)
-            medians[field.name] = tuple(map(median_low, zip(*values, strict=True))) if per_step else median_low(values)
-        return Decision(**medians)
+    def exported(self) -> tuple[Combination, Cutoffs]:
+        """With one split this is `selected`. With folds it has their mean weights and their median choices."""
+        name, voices = SELECTED, _candidates(self.settings.systems, hearing=True)
+        if self.settings.select == "best" and COVARIATES not in self.entries:
+            name = self.best_of([*voices, FUSION] if self.settings.fusion else voices)
+        combinations = [entry.combination for entry in self.entries[name]]
+        blends = tuple(map(_mean_blend, zip(*(own.blends for own in combinations), strict=True)))
+        stack = tuple(map(fmean, zip(*(own.stack for own in combinations), strict=True)))
+        cutoffs = [entry.cutoffs for entry in self.entries[name]]
+        lowest, highest = ([own.lowest for own in cutoffs], [own.highest for own in cutoffs])
+        whole_range = {} if None in lowest else {"lowest": np.min(lowest).item(), "highest": np.max(highest).item()}
+        centre = fmean(own.centre for own in combinations)
+        return Combination(blends, stack, centre), replace(_median(cutoffs), **whole_range)
 
 
-def _part(output: Output, units: np.ndarray) -> Output:
-    return Output(output.probabilities[units], *(None if a is None else a[units] for a in (output.raw, output.values)))
+def _candidates(systems: Sequence[System], *, hearing: bool) -> list[str]:
+    """The systems of the voice, or those of the covariates. A user's own estimator is only a rival."""
+    return [system.name for system in systems if (system.features is not None) == hearing and not system.rival]
 
 
-def fit_fusion(task: TaskData, clips: Sequence[int], outputs: Sequence[Output]) -> Fusion:
-    """Weigh each system by the square of its lead over chance on dev.
+def _mean_blend(blends: Sequence[Blend]) -> Blend:
+    names = dict.fromkeys(name for blend in blends for name in blend.weights)
+    weights = {name: fmean(blend.weights.get(name, 0) for blend in blends) for name in names}
+    return Blend(weights, all(blend.by_confidence for blend in blends))
 
-    Each dev speaker is scored with weights from the other dev speakers, so the fusion gains nothing by its fit.
-    """
-    kind, truth = task.target.kind, task.truth(clips)
 
-    def weights_from(units: np.ndarray) -> np.ndarray:
-        chance = 0.5 if kind == "frames" else 1 / max(1, len(np.unique(truth[units])))
-        scores = [dev_score(kind, truth[units], output.probabilities[units]) for output in outputs]
-        return np.fmax(np.array(scores) - chance, _LEAST_LEAD) ** 2
+def _median(records: Sequence[Record]) -> Record:
+    def median(values: Sequence[Any]) -> Any:
+        if isinstance(values[0], tuple):
+            return tuple(map(median_low, zip(*values, strict=True)))
+        return None if values[0] is None else median_low(values)
 
-    folds = np.repeat(task.speaker_numbers(clips) % _WEIGHING_FOLDS, task.unit_counts(clips))
-    weights = weights_from(np.ones(len(truth), bool))
-    held_out = fuse(outputs, weights)
-    for fold in np.unique(folds):
-        own = folds == fold
-        fused = fuse([_part(output, own) for output in outputs], weights_from(~own))
-        for field in fields(Output):
-            if (array := getattr(held_out, field.name)) is not None:
-                array[own] = getattr(fused, field.name)
-    threshold = best_event_threshold(task, clips, held_out.probabilities) if kind == "frames" else 0.5
-    score = dev_score(kind, truth, held_out.probabilities)
-    return Fusion((weights / weights.sum()).tolist(), threshold, held_out, score)
+    return replace(records[0], **{key: median([getattr(one, key) for one in records]) for key in vars(records[0])})
+
+
+def _select_in_split(task: TaskData, split: int, settings: Selecting, outputs: Mapping[str, Output]) -> dict[str, Entry]:
+    kind, dev = task.kind, task.units(task.splits[split].dev)
+    learnt, systems = task.truth(task.fitting_clips(split, refit=True)), {one.name: one for one in settings.systems}
+
+    def entry(combination: Combination, output: Output | None = None) -> Entry:
+        output = output or combination.of(kind, outputs)
+        cutoffs = kind.cutoffs(dev.truth, output, learnt, settings.operating_point)
+        return Entry(combination, output, kind.dev_score(dev.truth, output), cutoffs)
+
+    def chosen_from(names: list[str], *also: str) -> Entry:
+        if settings.select == "best":
+            return max((entries[name] for name in [*names, *also]), key=lambda own: round(own.score, 9))
+        return entry(Combination((weigh(kind, dev.truth, {name: outputs[name] for name in names}, systems),)))
+
+    entries, voices = {name: entry(alone(name)) for name in outputs}, _candidates(settings.systems, hearing=True)
+    if settings.fusion:
+        speakers = np.repeat(task.speaker_groups(dev.firsts), dev.truth.counts)
+        blend, held_out = fit_fusion(kind, dev.truth, {name: outputs[name] for name in voices}, speakers)
+        entries[FUSION] = entry(Combination((blend,)), held_out)
+    voice = chosen_from(voices, FUSION) if settings.fusion else chosen_from(voices)
+    if not task.covariates:
+        return {SELECTED: voice} | entries
+    covariates = chosen_from(_candidates(settings.systems, hearing=False))
+    both = fit_stack(kind, dev.truth, outputs, [*voice.combination.blends, *covariates.combination.blends])
+    return {SELECTED: entry(both)} | entries | {VOICE: voice, COVARIATES: covariates}
+
+
+def select(task: TaskData, settings: Selecting, votes: dict[str, list[Vote]]) -> Selection:
+    by_split = [
+        _select_in_split(task, split, settings, {name: own[split].output for name, own in votes.items()})
+        for split in range(len(task.splits))
+    ]
+    return Selection(settings, votes, {name: [entries[name] for entries in by_split] for name in by_split[0]})

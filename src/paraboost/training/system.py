@@ -1,39 +1,56 @@
-"""A system: one choice of features, context, normalisation, resampling and learner."""
+"""A system: one choice of features, preparation, context, normalisation, resampling and learner."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from paraboost.audio.degrading import copy_names
 from paraboost.features.sets import FeatureSettings
-from paraboost.learners.table import LEARNERS
-from paraboost.training.samplers import SAMPLERS
+from paraboost.learners.table import learner
+
+CLEAN = "clean"  # the version of a clip that was not degraded
 
 
 @dataclass(frozen=True)
 class System:
     name: str
-    features: FeatureSettings
-    on_frames: bool  # the features have a row every 10 ms
-    context: int
-    normalise: str
-    resample: str
-    class_weight: str
-    top_k: int | None
-    learner: str
-    models: int
-    options: dict[str, Any]
+    features: FeatureSettings | None  # None for one that learns from the covariates
+    on_frames: bool = False  # the features have a row every 10 ms
+    context: int = 0
+    normalise: str = "none"
+    resample: str = "none"
+    class_weight: str = "balanced"
+    top_k: int | None = None
+    learner: str = ""
+    models: int = 1
+    options: dict[str, Any] = field(default_factory=dict)
+    augment: int = 0  # degraded copies of each training clip
+    augment_options: dict[str, Any] = field(default_factory=dict)
 
     @property
     def boosted(self) -> bool:
-        return LEARNERS[self.learner].boosted
+        return learner(self.learner).boosted
+
+    @property
+    def rival(self) -> bool:
+        return learner(self.learner).rival
 
     @property
     def learner_options(self) -> dict[str, Any]:
         return {**self.options, "learner": self.learner}
 
-    def sampling(self) -> "System":
-        """Only what decides the draws, so that systems which draw alike share them."""
-        bare = replace(self, name="", class_weight="", top_k=None, learner="", options={})
-        if SAMPLERS[self.resample].makes_rows:
-            return replace(bare, models=1)
-        models = 1 if self.resample == "none" else self.models
-        return replace(bare, features=FeatureSettings(""), on_frames=False, context=0, normalise="none", models=models)
+    def features_of(self, version: str) -> FeatureSettings:
+        """The settings for a version of the clips: CLEAN, a training copy, or a condition of the robustness test."""
+        assert self.features is not None
+        if version == CLEAN:
+            return self.features
+        is_copy = version in copy_names(self.augment)
+        return replace(self.features, degradation=version, degradation_options=self.augment_options if is_copy else {})
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A system as a job is given it."""
+
+    system: System
+    stores: dict[str, list[str]]  # for each version of the clips, the stores that hold its features
+    code: str  # a digest of the learner's or the sampler's own code

@@ -1,7 +1,6 @@
 """Keeping the k features that matter most to boosted stumps, judged on the training data alone."""
 
 from dataclasses import asdict, replace
-from typing import Any, cast
 
 import numpy as np
 
@@ -22,8 +21,8 @@ def top_columns(training: Training, count: int, seed: int) -> np.ndarray | None:
     if count >= columns:
         return None
     order = np.random.default_rng(seed).permutation(len(training.labels))
-    members = [order[training.labels[order] == label] for label in range(training.classes)]
-    sample = np.sort(np.concatenate([own[: _MOST_EXAMPLES // training.classes] for own in members]))
+    by_class = [order[training.labels[order] == label] for label in range(training.classes)] or [order]
+    sample = np.sort(np.concatenate([own[: _MOST_EXAMPLES // len(by_class)] for own in by_class]))
     ranking = replace(
         training,
         balanced=True,
@@ -31,7 +30,7 @@ def top_columns(training: Training, count: int, seed: int) -> np.ndarray | None:
         draws=[sample] * _MODELS,
         progress=lambda share_done: None,
     )
-    booster = cast(Any, load_learner(RANKER))
+    booster = load_learner(RANKER)
     models = booster.fit(ranking, asdict(BoostingSettings(iterations=_ROUNDS)) | {"learner": RANKER}, [_ROUNDS])
     loss_removed = sum(booster.usage(model, training.examples.width)[1] for model in models)
     return np.sort(np.argsort(-np.reshape(loss_removed, (-1, columns)).sum(axis=0), kind="stable")[:count])

@@ -1,0 +1,100 @@
+"""Combining several systems' outputs into one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+from paraboost.tasks.answers import Output
+from paraboost.tasks.kind import Kind
+from paraboost.tasks.target import Truth
+
+_WEIGHING_FOLDS = 5
+_LEAST_LEAD = 0.01  # a system at chance keeps a trace of weight, so that the weights never sum to nothing
+_STACK_WEIGHTS = np.linspace(0, 1.5, 16)
+_STACK_PRIOR = 2.0  # in dev units: how strongly both weights are drawn towards one, which suits independent evidence
+
+
+@dataclass(frozen=True)
+class Blend:
+    """A weighted mean of systems, by name."""
+
+    weights: dict[str, float]
+    by_confidence: bool = False  # each also counts by its greatest probability in each unit
+
+    def of(self, outputs: Mapping[str, Output]) -> Output:
+        members = [outputs[name] for name in self.weights]
+        if len(members) == 1:
+            return members[0]
+        shares = np.tile(np.array(list(self.weights.values()), np.float32)[:, None], len(members[0].probabilities))
+        if self.by_confidence and members[0].probabilities.shape[1]:
+            shares *= np.array([member.probabilities.max(axis=1) for member in members], np.float32)
+        shares /= shares.sum(axis=0)
+
+        def mean(part: str) -> np.ndarray:
+            arrays = [getattr(member, part) for member in members]
+            return np.sum([(array.T * share).T for array, share in zip(arrays, shares, strict=True)], axis=0)
+
+        return Output(**{part: mean(part) for part, array in vars(members[0]).items() if array is not None})
+
+
+@dataclass(frozen=True)
+class Combination:
+    """One blend or, with covariates, the voice's and the covariates' stacked."""
+
+    blends: tuple[Blend, ...]
+    stack: tuple[float, ...] = ()  # a weight for each blend, if there are several
+    centre: float = 0.0  # regression: what they are stacked about
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """Each member's share."""
+        stacked = zip(self.blends, self.stack or (1.0,), strict=True)
+        weights = {name: weight * own for blend, weight in stacked for name, own in blend.weights.items()}
+        return {name: weight / (sum(weights.values()) or 1) for name, weight in weights.items()}
+
+    def of(self, kind: Kind, outputs: Mapping[str, Output]) -> Output:
+        blended = [blend.of(outputs) for blend in self.blends]
+        return kind.stack(blended, self.stack, self.centre) if self.stack else blended[0]
+
+
+def alone(system: str) -> Combination:
+    return Combination((Blend({system: 1.0}),))
+
+
+def fit_stack(kind: Kind, truth: Truth, outputs: Mapping[str, Output], blends: Sequence[Blend]) -> Combination:
+    """The weights with the least loss on dev."""
+    blended = [blend.of(outputs) for blend in blends]
+    centre = 0.0 if truth.values is None else float(truth.values.mean())
+
+    def penalised_loss(weights: tuple[float, ...]) -> float:
+        penalty = _STACK_PRIOR * float(np.square(np.subtract(weights, 1)).sum()) / len(truth.labels)
+        return kind.loss(truth, kind.stack(blended, weights, centre)) * (1 + penalty)
+
+    return Combination(tuple(blends), min(product(_STACK_WEIGHTS.tolist(), repeat=len(blends)), key=penalised_loss), centre)
+
+
+def fit_fusion(kind: Kind, truth: Truth, outputs: Mapping[str, Output], speakers: np.ndarray) -> tuple[Blend, Output]:
+    """Weigh each system by the square of its lead over chance on dev. `speakers` holds a number for each unit.
+
+    The output is dev's, with each speaker fused by weights from the others, so the fusion gains nothing by its fit.
+    """
+
+    def part(units: np.ndarray) -> dict[str, Output]:
+        return {name: output.take(units) for name, output in outputs.items()}
+
+    def blend_from(units: np.ndarray) -> Blend:
+        own = replace(truth, labels=truth.labels[units], values=None if truth.values is None else truth.values[units])
+        scores = np.array([kind.dev_score(own, output) for output in part(units).values()])
+        weights = np.fmax(scores - kind.chance(own), _LEAST_LEAD) ** 2
+        return Blend(dict(zip(outputs, (weights / weights.sum()).tolist(), strict=True)), by_confidence=True)
+
+    folds, blend = speakers % _WEIGHING_FOLDS, blend_from(np.ones(len(speakers), bool))
+    held_out = blend.of(outputs)
+    for fold in np.unique(folds):
+        fused = blend_from(folds != fold).of(part(folds == fold))
+        for name, array in vars(held_out).items():
+            if array is not None:
+                array[folds == fold] = getattr(fused, name)
+    return blend, held_out
