@@ -8,7 +8,7 @@ from paraboost.evaluation.scoring import TaskScores
 from paraboost.features.naming import compare_names, frames141_names
 from paraboost.learners.table import LEARNERS
 from paraboost.report import methods, score_tables, verdict
-from paraboost.report.columns import class_columns, rounded_probabilities
+from paraboost.tasks.columns import class_columns, rounded_probabilities
 from paraboost.report.families import DELTA_ORDERS, DESCRIPTOR_FAMILIES, FUNCTIONAL_FAMILIES, parts
 from paraboost.report.tables import Score, Table, latex, save_table
 from paraboost.training.samplers import SAMPLERS

@@ -77,6 +77,7 @@ class TaskClip:
     seconds: float
     label: int  # as Predictions.truth; always UNKNOWN for events
     corpus: str = ""
+    whole: str | None = None  # for a piece that `segment` or `turns` cut: the same for all pieces of one row
     start: float | None = None  # of a segment within its recording
     value: float | None = None  # regression: the target
     events: list[Event] | None = None  # events: the true ones; None if unknown

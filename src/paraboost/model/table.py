@@ -9,7 +9,7 @@ import numpy as np
 from paraboost.core.types import HOP_SECONDS
 from paraboost.evaluation.outcome import Kind
 from paraboost.model.recordings import Recording
-from paraboost.report.columns import DECIMALS, class_columns, rounded_probabilities
+from paraboost.tasks.columns import DECIMALS, class_columns, rounded_probabilities
 from paraboost.tasks.events.smoothing import by_clip, find_events
 from paraboost.training.deciding import Output
 

@@ -12,7 +12,7 @@ from paraboost.evaluation.metrics import uaauc, uar
 from paraboost.evaluation.outcome import Predictions, SplitOutcome, TaskOutcome
 from paraboost.evaluation.scoring import TaskScores
 from paraboost.report import systems
-from paraboost.report.columns import DECIMALS, class_columns, rounded_probabilities
+from paraboost.tasks.columns import DECIMALS, class_columns, rounded_probabilities
 from paraboost.report.tables import fraction
 
 BLOCK_ROWS = 50_000

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from paraboost.core.spreadsheet import write_csv
-from paraboost.report.columns import DECIMALS
+from paraboost.tasks.columns import DECIMALS
 from paraboost.report.latex import latex_table
 
 STYLES = {

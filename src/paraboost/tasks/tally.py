@@ -1,17 +1,11 @@
 """The votes and margins of a system's models, summed, so that batches of models add up."""
 
-import pickle
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
-from itertools import islice
 from operator import add
-from pathlib import Path
-from typing import Any
 
 import numpy as np
-
-from paraboost.core.files import whole
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:

@@ -72,7 +72,9 @@ def fit_stack(kind: Kind, truth: Truth, outputs: Mapping[str, Output], blends: S
         penalty = _STACK_PRIOR * float(np.square(np.subtract(weights, 1)).sum()) / len(truth.labels)
         return kind.loss(truth, kind.stack(blended, weights, centre)) * (1 + penalty)
 
-    return Combination(tuple(blends), min(product(_STACK_WEIGHTS.tolist(), repeat=len(blends)), key=penalised_loss), centre)
+    return Combination(
+        tuple(blends), min(product(_STACK_WEIGHTS.tolist(), repeat=len(blends)), key=penalised_loss), centre
+    )
 
 
 def fit_fusion(kind: Kind, truth: Truth, outputs: Mapping[str, Output], speakers: np.ndarray) -> tuple[Blend, Output]:

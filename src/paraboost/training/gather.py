@@ -1,6 +1,7 @@
 """Gathering a task's dev choices and test tallies into the outcome that is scored."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +10,6 @@ import numpy as np
 from paraboost.evaluation.outcome import SELECTED, Predictions, SplitOutcome, SystemOutcome, TaskOutcome
 from paraboost.tasks.answers import Output
 from paraboost.tasks.tally import Tally
-from paraboost.training.resample import Draw
 from paraboost.training.select import Entry, Selection
 from paraboost.training.system import System
 from paraboost.training.tallies import Refit, summed
@@ -53,7 +53,6 @@ def _split_outcomes(
     task: TaskData,
     split: int,
     selection: Selection,
-    draws: Mapping[str, list[Draw]],
     refits: Mapping[str, list[Refit]],
     degraded: set[int],
 ) -> dict[str, SplitOutcome]:
@@ -84,8 +83,8 @@ def _split_outcomes(
         outcomes[name] = replace(
             outcome,
             curves=votes[name].curves,
-            counts_before=kind.class_counts([draw.before for draw in draws[name]]),
-            counts_after=kind.class_counts([draw.after for draw in draws[name]]),
+            counts_before=refits[name][0].counts_before,
+            counts_after=refits[name][0].counts_after,
             choices={"smoothing": votes[name].decision.smoothing} | choices if kind.by_frame else choices,
         )
     selected = selection.entries[SELECTED][split]
@@ -109,13 +108,14 @@ def gather(
     task: TaskData,
     described: TaskOutcome,
     selection: Selection,
-    draws: Sequence[Mapping[str, list[Draw]]],
-    refits: Sequence[Mapping[str, list[Refit]]],
+    refits: Iterable[Refit],
     degraded: Sequence[int],
 ) -> TaskOutcome:
-    """Add the systems to `described`. `draws` and `refits` are by split, then by system."""
-    splits = range(len(task.splits))
-    by_split = [_split_outcomes(task, split, selection, draws[split], refits[split], set(degraded)) for split in splits]
+    """Add the systems to `described`. `degraded` lists the clips that the robustness test covers."""
+    batches: list[dict[str, list[Refit]]] = [defaultdict(list) for _ in task.splits]
+    for refit in refits:
+        batches[refit.split][refit.system].append(refit)
+    by_split = [_split_outcomes(task, split, selection, own, set(degraded)) for split, own in enumerate(batches)]
     settings = {system.name: _settings(system) for system in selection.settings.systems}
     systems = [
         SystemOutcome(name, settings.get(name, {"learner": name}), [outcomes[name] for outcomes in by_split])

@@ -70,7 +70,9 @@ def _interpolated(points: np.ndarray, size: int, state: int) -> np.ndarray:
 def _resample_one_class(resampler: Any, points: np.ndarray, size: int) -> np.ndarray:
     """The samplers work a class at a time but insist on two, so a last row stands in for a second."""
     labels = np.append(np.zeros(len(points), int), 1)
-    rows, labels = resampler.set_params(sampling_strategy={0: size}).fit_resample(np.vstack([points, points[:1]]), labels)
+    rows, labels = resampler.set_params(sampling_strategy={0: size}).fit_resample(
+        np.vstack([points, points[:1]]), labels
+    )
     return rows[labels == 0]
 
 

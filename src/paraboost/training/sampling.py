@@ -1,16 +1,14 @@
 """Applying a sampler to the training data, with imbalanced-learn, which loads only when a sampler needs it."""
 
 import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from paraboost.core.examples import Examples
-from paraboost.training.samplers import Sampler, sampler
 from paraboost.kernels.threads import thread_map
 from paraboost.learners.sample import fit_scaling, standardised
+from paraboost.training.samplers import Sampler, sampler
 
 BLOCK_ROWS = 4096  # clustering and the search for neighbours are quadratic, so a larger class goes in blocks
 MISSING_FLAG = 1e-3  # small enough to leave distances alone

@@ -88,7 +88,9 @@ def _median(records: Sequence[Record]) -> Record:
     return replace(records[0], **{key: median([getattr(one, key) for one in records]) for key in vars(records[0])})
 
 
-def _select_in_split(task: TaskData, split: int, settings: Selecting, outputs: Mapping[str, Output]) -> dict[str, Entry]:
+def _select_in_split(
+    task: TaskData, split: int, settings: Selecting, outputs: Mapping[str, Output]
+) -> dict[str, Entry]:
     kind, dev = task.kind, task.units(task.splits[split].dev)
     learnt, systems = task.truth(task.fitting_clips(split, refit=True)), {one.name: one for one in settings.systems}
 

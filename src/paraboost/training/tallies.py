@@ -14,9 +14,13 @@ from paraboost.tasks.tally import Tally, total
 class Refit:
     """A batch of models that were refitted on train and dev. Each list has a tally for each step."""
 
+    system: str
+    split: int
     test: list[Tally]
     conditions: dict[str, list[Tally]]  # on the test clips that the robustness test covers
     usage: np.ndarray | None  # of a boosted system
+    counts_before: list[int]  # the examples of each class in train, before resampling and after it
+    counts_after: list[int]
 
 
 def summed(batches: Iterable[Sequence[Tally]]) -> list[Tally]:
