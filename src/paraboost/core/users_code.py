@@ -7,6 +7,7 @@ import re
 import sys
 import traceback
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
@@ -18,7 +19,7 @@ from paraboost.core.fingerprint import digest
 
 _WORD = r"[^\W\d]\w*"
 _NAME = re.compile(rf"(?:(?P<folder>/.*)/)?(?P<module>{_WORD}(?:\.{_WORD})*):(?P<attribute>{_WORD})")
-_imported: dict[str, str] = {}  # each top-level module's digest when we last imported it
+_imported: dict[str, str] = {}  # each module's digest when we last imported it
 
 
 def names_users_code(name: str) -> bool:
@@ -59,19 +60,21 @@ class UsersCode:
 
     def digest(self, key: str) -> str:
         """Changes when the module is edited, or one that it imports from its own package or folder."""
-        files = self._files(key)
-        return digest(self.short_name, {name: hashlib.sha256(text).hexdigest() for name, text in files.items()})
+        return digest(self.attribute, self._digests(key))
 
     def load(self, key: str) -> Any:
         """Import it, and do so again if it has been edited since, as happens in a notebook."""
-        if self.folder and self.folder not in sys.path:
-            sys.path.insert(0, self.folder)  # it stays, since the user's functions may import late
+        if self.folder:  # it stays on the path, since the user's functions may import late
+            sys.path[:] = [self.folder, *(place for place in sys.path if place != self.folder)]
         importlib.invalidate_caches()
-        current = self.digest(key)
-        if _imported.setdefault(self.short_name, current) != current:
-            _imported[self.short_name] = current
-            for name in self._files(key):
-                sys.modules.pop(name, None)
+        current = self._digests(key)
+        if any(_imported.get(name, content) != content for name, content in current.items()):
+            for name in current:
+                # Python would trust its compiled copy of a file that kept its size and changed within a second.
+                if compiled := getattr(sys.modules.pop(name, None), "__cached__", None):
+                    with suppress(OSError):
+                        Path(compiled).unlink()
+        _imported.update(current)
         try:
             found = getattr(importlib.import_module(self.module), self.attribute, None)
         except (Exception, SystemExit) as error:
@@ -90,14 +93,14 @@ class UsersCode:
         place = f" ({Path(frames[-1][0]).name}, line {frames[-1][1]})" if frames else ""
         return f"{type(error).__name__}: {' '.join(str(error).split())}{place}"
 
-    def _files(self, key: str) -> dict[str, bytes]:
-        """The content of each module that counts, by its name."""
+    def _digests(self, key: str) -> dict[str, str]:
+        """The digest of each module that counts, by its name."""
         if self._spec(self.module) is None:
             raise ParaboostError(
                 f"{key}: there is no module {self.module!r} for {self.short_name}; "
                 "put its file beside the config or in the working folder, or install it"
             )
-        files: dict[str, bytes] = {}
+        digests = {}
         seen, waiting = set(), [self.module]
         while waiting:
             name = waiting.pop()
@@ -106,9 +109,10 @@ class UsersCode:
             seen.add(name)
             waiting.append(name.rpartition(".")[0])
             if (spec := self._spec(name)) and spec.origin and spec.has_location:
-                files[name] = Path(spec.origin).read_bytes()
-                waiting += _imports(files[name], spec)
-        return files
+                source = Path(spec.origin).read_bytes()
+                digests[name] = hashlib.sha256(source).hexdigest()
+                waiting += _imports(source, spec)
+        return digests
 
     def _spec(self, name: str) -> ModuleSpec | None:
         """Where a module of the user's lies, found without importing its package."""
