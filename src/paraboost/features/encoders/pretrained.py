@@ -82,10 +82,8 @@ class Pretrained(FeatureSet):
 
     def model_words(self, settings: "FeatureSettings") -> str:
         """The model and its exact version, for the methods paragraph."""
-        if Path(self.source).is_absolute():
-            model = Path(self.source).name
-        else:
-            model = self.source.partition("@")[0]
+        folder = Path(self.source)
+        model = folder.name if folder.is_absolute() else self.source.partition("@")[0]
         if revision := revision_in(settings.identity):
             return f"{model} at revision {revision[:12]}"
         return f"{model} (files with the digest {settings.identity})" if settings.identity else model
