@@ -18,6 +18,11 @@ POPULATIONS = {
     "UAR, one clip a speaker": Population(clips=1, shares=(0.5, 0.5), one_class_each=True),
     "UAAUC": Population(metric="uaauc", skill=2, clips=200, shares=(0.85, 0.15)),
     "Pearson": Population(metric="pearson", clips=10),
+    "AUC, one clip a speaker": Population(metric="auc", skill=2, clips=1, shares=(0.5, 0.5), one_class_each=True),
+    "AUC, one class a speaker": Population(metric="auc", skill=2, clips=10, shares=(0.7, 0.3), one_class_each=True),
+    "MAE": Population(metric="mae", clips=10),
+    "MAE, one clip a speaker": Population(metric="mae", clips=1),
+    "R²": Population(metric="r2", clips=10),
 }
 
 if __name__ == "__main__":

@@ -24,7 +24,11 @@ class Population:
     def true_score(self):
         if self.metric == "pearson":
             return self.skill / np.sqrt(self.skill**2 + 1)
-        if self.metric == "uaauc":
+        if self.metric == "r2":
+            return self.skill**2 / (self.skill**2 + 1)
+        if self.metric == "mae":
+            return np.sqrt(2 / np.pi)
+        if self.metric in ("uaauc", "auc"):
             return ndtr(self.skill / np.sqrt(2 + self.speaker_spread**2))
         recalls = expit(self._class_skills()[:, None] + self.speaker_spread * NODES) @ NODE_WEIGHTS
         return recalls.mean() / NODE_WEIGHTS.sum()
@@ -41,12 +45,18 @@ class Population:
         if self.one_class_each:
             truth = np.searchsorted(np.cumsum(self.shares), (speaker + 0.5) / speakers)
         effect, bootstrap = self.speaker_spread * random.normal(size=speakers)[speaker], Bootstrap(speaker, seed=0)
-        if self.metric == "pearson":
+        if self.metric in ("pearson", "r2", "mae"):
             values = random.normal(size=len(speaker))
             noise = (effect + random.normal(size=len(speaker))) / np.hypot(1, self.speaker_spread)
+            if self.metric == "mae":
+                return bootstrap.mean_error(np.abs(noise))
+            if self.metric == "r2":
+                return bootstrap.r2(self.skill * values + noise, self.skill * values)
             return bootstrap.correlations(values, self.skill * values + noise)[0]
-        if self.metric == "uaauc":
+        if self.metric in ("uaauc", "auc"):
             margins = random.normal(size=len(speaker)) + (truth > 0) * (self.skill + effect)
+            if self.metric == "auc":
+                return bootstrap.auc(truth > 0, margins)
             return bootstrap.uaauc(np.minimum(truth, 1), np.stack([-margins, margins], axis=1))
         return bootstrap.recall(truth, random.random(len(speaker)) < expit(self._class_skills()[truth] + effect))
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from paraboost.evaluation.intervals import Bootstrap, Estimate, Resampled
 from paraboost.evaluation.outcome import Predictions, TaskOutcome
-from paraboost.evaluation.paired import Comparison, paired_test
-from paraboost.evaluation.units import Units
+from paraboost.evaluation.paired import Comparison, Parts, paired_test
+from paraboost.evaluation.units import Units, distinct
 
 Measure = Callable[[Units, Bootstrap], Resampled]
 
@@ -68,7 +68,7 @@ class Scoring(ABC):
 
     @abstractmethod
     def contributions(self, metric: str, units: Units) -> np.ndarray:
-        """What each independent item, such as a clip, adds to the headline or to `added_metric`."""
+        """What each unit adds to the headline or to `added_metric`."""
 
     @abstractmethod
     def chance(self, units: Units) -> float:
@@ -128,13 +128,17 @@ class Scoring(ABC):
         measured = self.measure(units, [metric or self.headline])
         return next((score.estimate() for score in measured.values()), Estimate(np.nan))
 
+    def parts(self, metric: str, units: Units) -> Parts:
+        contributions, speakers = self.contributions(metric, units), self.speakers[units.clips]
+        return Parts(*(np.bincount(owners, contributions)[distinct(owners)] for owners in (units.clips, speakers)))
+
     def compare(self, one: Units, other: Units, metric: str = "") -> Comparison:
         """The paired test of two sets of answers for the same units."""
         metric = metric or self.headline
         first, second = (self.measure(units, [metric]).get(metric) for units in (one, other))
         if first is None or second is None:
             return Comparison(Estimate(np.nan), np.nan)
-        return paired_test(first, second, self.contributions(metric, one) - self.contributions(metric, other))
+        return paired_test(first, second, self.parts(metric, one), self.parts(metric, other))
 
     def standing(self, units: Units) -> Standing:
         value, low, _ = self.estimate(units)

@@ -130,8 +130,10 @@ class Bootstrap:
         among = np.ones(len(flags), bool) if among is None else among
         return self._mean_ratio(self._sums([flags & among, among])[..., None])
 
-    def mean_error(self, errors: np.ndarray) -> Resampled:
-        return replace(self._mean_ratio(self._sums([errors, np.ones(len(errors))])[..., None]), scale="error")
+    def mean_error(self, errors: np.ndarray, over: np.ndarray | None = None) -> Resampled:
+        """The mean of the errors, or its ratio to the mean of those `over`."""
+        over = np.ones(len(errors)) if over is None else over
+        return replace(self._mean_ratio(self._sums([errors, over])[..., None]), scale="error")
 
     def f1(self, truth: np.ndarray, predicted: np.ndarray, *, weighted: bool) -> Resampled:
         """The mean F1 of the classes that are true or predicted, equally or by the number of their true units."""

@@ -7,8 +7,16 @@ from scipy.special import gammaln, ndtr, ndtri, stdtr, stdtrit
 
 from paraboost.evaluation.intervals import LEVEL, UPPER, Estimate, Resampled
 
+FEWEST_FOR_SIGNIFICANCE = 6  # speakers: five who all favour one system do so by chance one time in 16
 MOST_SUMS = 2**13  # that each half of the exact test lists
 NEGLIGIBLE = 1e-9  # as a share of the largest difference
+
+
+class Parts(NamedTuple):
+    """What each clip, and each speaker, adds to a score."""
+
+    by_clip: np.ndarray
+    by_speaker: np.ndarray
 
 
 class Comparison(NamedTuple):
@@ -21,7 +29,7 @@ class Comparison(NamedTuple):
 
 
 def swap_test(differences: np.ndarray) -> float:
-    """The chance of a total this far from 0, if each clip's difference were as likely to have the other sign.
+    """The chance of a total this far from 0, if each difference were as likely to have the other sign.
 
     With differences of one size this is McNemar's exact test. Every possible sum is counted, as two halves that are
     then matched. Where there are too many to count, their distribution is as good as normal.
@@ -54,30 +62,27 @@ def _signed_sums(sizes: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.
     return sums[order], chances[order]
 
 
-def paired_test(one: Resampled, other: Resampled, differences: np.ndarray) -> Comparison:
+def paired_test(one: Resampled, other: Resampled, parts: Parts, other_parts: Parts) -> Comparison:
     """`one` minus `other`, and the two-sided p of there being no difference.
 
-    `differences` is what each clip adds to the gap. The p is the larger of two. Student's t over speakers allows for
-    speakers who suit one system, but is fooled when a few speakers happen to differ alike; the exact test on the clips
-    is not.
+    The p is the largest of three. Swapping the systems by speaker is exact even where speakers suit one system, and
+    swapping them by clip never lets a handful of clips decide. Student's t gives the interval.
     """
     gap = one.value - other.value
     if not (one.enough_speakers and other.enough_speakers):
         return Comparison(Estimate(gap), np.nan)
-    on_clips = swap_test(differences)
+    by_clip, by_speaker = (mine - theirs for mine, theirs in zip(parts, other_parts, strict=True))
+    p = max(swap_test(by_clip), swap_test(by_speaker))
     error = one.error_of(one.draws - other.draws)
-    if error <= NEGLIGIBLE * abs(gap):  # every speaker gave the same difference, which leaves only the sign test
-        return Comparison(Estimate(gap), max(on_clips, 0.5**one.freedom))
-    p = max(on_clips, float(2 * stdtr(one.freedom, -abs(gap) / error)))
-    reach = max(float(stdtrit(one.freedom, UPPER)) * error, ndtri(UPPER) * _deviation(differences))
+    if error <= NEGLIGIBLE * abs(gap):  # every speaker gave the same difference, so there is no spread to go by
+        return Comparison(Estimate(gap), p)
+    p = max(p, float(2 * stdtr(one.freedom, -abs(gap) / error)))
+    error_of_clips = by_clip.std() * np.sqrt(len(by_clip))
+    reach = float(max(stdtrit(one.freedom, UPPER) * error, ndtri(UPPER) * error_of_clips))
+    low, high = gap - reach, gap + reach
     if p >= 1 - LEVEL:  # the interval may not rule out what the test allows
-        reach = max(reach, abs(gap))
-    return Comparison(Estimate(gap, gap - reach, gap + reach), p)
-
-
-def _deviation(differences: np.ndarray) -> float:
-    """The standard error of the gap if clips were independent."""
-    return float(differences.std() * np.sqrt(len(differences)))
+        low, high = min(low, 0), max(high, 0)
+    return Comparison(Estimate(gap, low, high), p)
 
 
 def holm(p_values: list[float]) -> list[float]:

@@ -11,7 +11,7 @@ import numpy as np
 from paraboost.evaluation.interface import Scoring
 from paraboost.evaluation.intervals import Estimate, Resampled
 from paraboost.evaluation.outcome import Predictions, SystemOutcome, TaskOutcome
-from paraboost.evaluation.paired import Comparison, holm, paired_test
+from paraboost.evaluation.paired import Comparison, Parts, holm, paired_test
 from paraboost.evaluation.units import Units
 from paraboost.kernels.threads import thread_map
 from paraboost.learners.table import learner
@@ -46,7 +46,7 @@ class TaskScores:
             self.systems.setdefault(baseline.name, baseline)
         self._threads = threads
         self._scored: dict[tuple[str, Partition], Scored] = {}
-        self._contributions: dict[str, np.ndarray] = {}
+        self._parts: dict[str, Parts] = {}
         self._tests: dict[Pair, Comparison] = {}
 
     @cached_property
@@ -130,10 +130,10 @@ class TaskScores:
     def test(self, one: str, other: str) -> Comparison:
         """One system's test score less another's, with no correction."""
         if (one, other) not in self._tests:
-            for name in {one, other} - self._contributions.keys():
-                self._contributions[name] = self.scoring.contributions(self.headline, self.units(name, "test"))
+            for name in {one, other} - self._parts.keys():
+                self._parts[name] = self.scoring.parts(self.headline, self.units(name, "test"))
             first, second = (self.of(name, "test").metrics[self.headline] for name in (one, other))
-            self._tests[one, other] = paired_test(first, second, self._contributions[one] - self._contributions[other])
+            self._tests[one, other] = paired_test(first, second, self._parts[one], self._parts[other])
         return self._tests[one, other]
 
     def _distinct(self) -> list[str]:

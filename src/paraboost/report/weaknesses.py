@@ -7,6 +7,7 @@ import numpy as np
 from paraboost.core.errors import listing
 from paraboost.evaluation.catalogue import METRICS
 from paraboost.evaluation.intervals import FEWEST_SPEAKERS
+from paraboost.evaluation.paired import FEWEST_FOR_SIGNIFICANCE
 from paraboost.evaluation.scoring import TaskScores
 from paraboost.evaluation.units import distinct
 from paraboost.evaluation.words import counted
@@ -40,7 +41,11 @@ def _speakers(scores: TaskScores) -> Iterator[str]:
         yield f"Test shares {counted(len(shared), 'speaker')} with training, so this is not a score on new speakers."
     heard = len(distinct(scores.scoring.speakers[scores.shown_units.clips]))
     if 0 < heard < FEW_SPEAKERS:
-        effect = "there is no interval or paired test" if heard < FEWEST_SPEAKERS else "other speakers may well differ"
+        effect = "other speakers may well differ"
+        if heard < FEWEST_SPEAKERS:
+            effect = "there is no interval or paired test"
+        elif heard < FEWEST_FOR_SIGNIFICANCE and scores.trained_here:
+            effect += ", and no difference between systems can be significant"
         folds_would_help = scores.trained_here and len(outcome.splits) == 1 and outcome.protocol != "external"
         cure = " With folds, every speaker is tested." if folds_would_help else ""
         yield f"The score rests on {counted(heard, 'speaker')}, so {effect}.{cure}"

@@ -58,10 +58,11 @@ class EventScoring(ClassScoring):
         return uaauc(units.truth, units.probabilities)
 
     def contributions(self, metric: str, units: Units) -> np.ndarray:
-        """By clip, since a clip's frames are far from independent."""
         labels = [label for label in distinct(units.truth) if label > 0]
-        frames = sum(auc_contributions(units.truth == label, units.probabilities[:, label]) for label in labels)
-        return np.bincount(units.clips, frames / len(labels))[distinct(units.clips)]
+        total = np.zeros(len(units))
+        for label in labels:
+            total += auc_contributions(units.truth == label, units.probabilities[:, label])
+        return total / len(labels)
 
     def chance(self, units: Units) -> float:
         return 0.5

@@ -108,12 +108,13 @@ class ValueScoring(SideScoring):
         """The values must also follow the truth: on a skewed target, even a constant can beat the mean's error."""
         if not len(units):
             return Standing.UNSCORED
-        test, correlation = self.compare(units, _guessed(units)), self.estimate(units, "pearson")
-        if not (test.gap.value < 0 and correlation.value > 0):
+        relative = self.bootstrap(units).mean_error(_errors(units), over=_errors(_guessed(units))).estimate()
+        correlation = self.estimate(units, "pearson")
+        if not (relative.value < 1 and correlation.value > 0):
             return Standing.NO_BETTER
-        if np.isnan(test.p):
+        if np.isnan(relative.high):
             return Standing.TOO_FEW_SPEAKERS
-        return Standing.CLEAR if test.significant and correlation.low > 0 else Standing.UNCLEAR
+        return Standing.CLEAR if relative.high < 1 and correlation.low > 0 else Standing.UNCLEAR
 
     def collapse(self, units: Units) -> str | None:
         truth, values = _pair(units)
