@@ -44,7 +44,7 @@ def read_segments(sources: Iterable[Source], rate: int) -> Iterator[np.ndarray |
 def stream_audio(source: Source, rate: int) -> Iterator[np.ndarray]:
     """The samples of `read_audio` a block at a time, for a recording of any length."""
     with closing(Recording(source.path)) as recording:
-        yield from _at_rate(recording.blocks(source, limited=False), recording.rate, rate)
+        yield from at_rate(recording.blocks(source, limited=False), recording.rate, rate)
 
 
 def measure_audio(source: Source) -> Measurement:
@@ -85,7 +85,7 @@ def samples_of(recording: Recording, source: Source, rate: int) -> np.ndarray:
     """`read_audio` from a recording that is open."""
     seconds = recording.expected_seconds(source) or 0
     refuse_overlong(source, seconds)
-    return _joined(_at_rate(recording.blocks(source), recording.rate, rate), math.ceil(seconds * rate))
+    return _joined(at_rate(recording.blocks(source), recording.rate, rate), math.ceil(seconds * rate))
 
 
 def prepare_samples(samples: np.ndarray, given_rate: float, rate: int) -> np.ndarray:
@@ -107,7 +107,7 @@ def prepare_samples(samples: np.ndarray, given_rate: float, rate: int) -> np.nda
         scale = 2.0 ** (8 * samples.itemsize - 1)
     zero = 1 if samples.dtype.kind == "u" else 0
     monos = (to_mono((block / np.float64(scale) - zero).astype(np.float32), "samples")[0] for block in blocks)
-    return _joined(_at_rate(monos, given_rate, rate), math.ceil(len(frames) * rate / given_rate))
+    return _joined(at_rate(monos, given_rate, rate), math.ceil(len(frames) * rate / given_rate))
 
 
 def _attempt(
@@ -140,7 +140,8 @@ def _joined(blocks: Iterable[np.ndarray], expected: int) -> np.ndarray:
     return samples[:filled]
 
 
-def _at_rate(blocks: Iterable[np.ndarray], given_rate: float, rate: int) -> Iterator[np.ndarray]:
+def at_rate(blocks: Iterable[np.ndarray], given_rate: float, rate: int) -> Iterator[np.ndarray]:
+    """Mono blocks, resampled as one signal."""
     if given_rate == rate:
         yield from blocks
         return
