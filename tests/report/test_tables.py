@@ -1,13 +1,8 @@
-import re
-import shutil
-import subprocess
-
 import numpy as np
 import pytest
+from latex_runs import latex_complaints, needs_latex
 
 from paraboost.report.tables import Score, Table, latex, save_table, table_block
-
-needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 
 
 def test_tables_keep_text_as_text(tmp_path):
@@ -52,18 +47,6 @@ def test_only_a_short_table_floats_and_each_has_a_label():
 def test_other_scripts_come_with_advice():
     assert "XeLaTeX" in latex(Table("t", "Title", "", ["class"], [["怒り"]]))
     assert "XeLaTeX" not in latex(Table("t", "Title", "", ["class"], [["Ärger"], [Score(-1)]]))
-
-
-def latex_complaints(paths, folder):
-    """Compile the files in one article, and return what LaTeX says does not fit."""
-    inputs = "".join(f"\\input{{{path}}}\\clearpage\n" for path in paths)
-    preamble = r"\documentclass{article}\usepackage{array,booktabs,graphicx,longtable}"
-    (folder / "all.tex").write_text(preamble + f"\\begin{{document}}\n{inputs}\\end{{document}}")
-    for _ in range(2):  # the second pass has the labels
-        done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "all.tex"], cwd=folder, capture_output=True)
-        log = done.stdout.decode(errors="replace")
-        assert done.returncode == 0, log
-    return re.findall(r".*(?:Overfull|Float too large|undefined|multiply).*", log)
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from paraboost import __version__
-from paraboost.audio.degrading import AugmentOptions, describe_copies
+from paraboost.audio.degrading import CONDITION_WORDS, AugmentOptions, describe_copies
 from paraboost.audio.preparing import describe_preparation
 from paraboost.evaluation.catalogue import METRICS
 from paraboost.evaluation.intervals import FEWEST_SPEAKERS, LEVEL, RESAMPLES
@@ -121,6 +121,11 @@ def _top_features(system: Settings) -> str | None:
     return f"Only the top {system['top_k']} features were kept, ranked by boosted stumps inside the training data."
 
 
+def _resampling(system: Settings) -> str:
+    way = sampler(system["resample"])
+    return "The data were not resampled." if way.keeps_all else f"Training data alone were resampled {way.words}."
+
+
 def _learners(outcome: TaskOutcome, systems: list[Settings]) -> Iterator[str]:
     regression = outcome.systems[0].splits[0].test.values is not None
 
@@ -135,8 +140,7 @@ def _learners(outcome: TaskOutcome, systems: list[Settings]) -> Iterator[str]:
     for at, words in enumerate(dict.fromkeys(map(described, systems))):
         yield f"We {'also trained' if at else 'trained'} {words}."
     if not regression:
-        ways = dict.fromkeys(sampler(system["resample"]).words for system in systems)
-        yield f"Training data, and no others, were resampled {in_words(ways, 'or')}."
+        yield from _said(systems, _resampling)
         yield from _said(systems, weighing)
 
 
@@ -184,6 +188,9 @@ def _statistics(scores: TaskScores) -> Iterator[str]:
         yield "The test set's labels gave no score."
         return
     yield f"The headline score is {metric.words} ({metric.title}) on the test set."
+    if conditions := [name for name in outcome.systems[0].splits[0].conditions if name in CONDITION_WORDS]:
+        degraded = "; ".join(CONDITION_WORDS[name] for name in conditions)
+        yield f"The headline system was also tested on degraded clips, with each of: {degraded}."
     if not scored.enough_speakers:
         yield f"With fewer than {FEWEST_SPEAKERS} test speakers, no interval is given."
         return

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from paraboost.evaluation.words import in_words
 from paraboost.report.latex import escaped
 
 
@@ -20,8 +21,8 @@ class Work(NamedTuple):
         return re.sub("[^a-z]", "", self.authors.partition(",")[0].split()[0].lower()) + str(self.year)
 
     def text(self) -> str:
-        authors = self.authors.replace(" and others", " et al.")
-        authors = authors.replace(" and ", ", ", authors.count(" and ") - 1)
+        *first, last = self.authors.split(" and ")
+        authors = f"{', '.join(first)} et al." if last == "others" else in_words([*first, last])
         place = ", ".join(filter(None, [f"{self.venue} {self.volume}".strip(), self.pages]))
         return f"{authors} ({self.year}). {self.title}. {place}." + (f" doi:{self.doi}" if self.doi else "")
 
