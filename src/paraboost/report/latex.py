@@ -114,10 +114,13 @@ def _parts(columns: list[_Column]) -> list[list[_Column]]:
 
 
 def _fitted_widths(columns: list[_Column]) -> list[float]:
-    """Every column gives up the same share of what it can spare."""
-    least, natural = _total([one.least for one in columns]), _total([one.natural for one in columns])
-    kept = 1.0 if natural <= LINE_WIDTH else max(0, LINE_WIDTH - least) / (natural - least or 1)
-    return [one.least + kept * (one.natural - one.least) for one in columns]
+    """Text wraps first, and intervals only if they must. Each column gives up the same share of what it can spare."""
+    widths = [one.natural for one in columns]
+    for numeric in (False, True):
+        spare = [one.natural - one.least if one.numeric == numeric else 0 for one in columns]
+        share = min(1, max(0, _total(widths) - LINE_WIDTH) / (sum(spare) or 1))
+        widths = [width - share * own for width, own in zip(widths, spare, strict=True)]
+    return widths
 
 
 def _table(columns: list[_Column], caption: str, label: str) -> str:
@@ -136,7 +139,14 @@ def _table(columns: list[_Column], caption: str, label: str) -> str:
     else:
         # Where the line is shorter than LINE_WIDTH, as in a paper of two columns, the table is scaled down to it.
         shrink = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
-        opening = [r"\begin{table}", r"\centering", titled, small, shrink, rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}"]
+        opening = [
+            r"\begin{table}",
+            r"\centering",
+            titled + r"\smallskip",
+            small,
+            shrink,
+            rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}",
+        ]
         lines = [*opening, *head, *body, r"\bottomrule", r"\end{tabular}}", r"\end{table}"]
     return "\n".join(lines) + "\n"
 
