@@ -112,7 +112,7 @@ def vertex(values, index):
     return index + offset, np.polyval(parabola, offset)
 
 
-def candidates(magnitudes, hertz):
+def candidates(magnitudes, hertz, lowest=52, highest=620):
     """One frame's six slots, as (pitch, voicing)."""
     count, bins = len(hertz), np.arange(len(hertz))
     peaks = np.array(maxima([-1, *magnitudes, -1])) - 1
@@ -128,14 +128,14 @@ def candidates(magnitudes, hertz):
     sums = sum(0.85 ** (h - 1) * spectrum[bins + math.floor(density * math.log2(h))] for h in range(1, 16)) / 15
     tops = [vertex(sums, index) for index in sorted(maxima(sums), key=lambda index: -sums[index])[:6]]
     slots = [(2 ** np.interp(place, bins, axis), max(0, 1 - sums.mean() / height), height) for place, height in tops]
-    slots = [slot for slot in slots if 52 <= slot[0] <= 620]
+    slots = [slot for slot in slots if lowest <= slot[0] <= highest]
     if slots:
         best = np.argmax([slot[2] for slot in slots])
         slots[0], slots[best] = slots[best], slots[0]
     return [slot[:2] for slot in slots] + [(0, 0)] * (6 - len(slots))
 
 
-def viterbi(slots):
+def viterbi(slots, lag=29):
     """Each frame's (pitch, voicing), and the number of undecided frames."""
 
     def local(frame, state):
@@ -163,10 +163,10 @@ def viterbi(slots):
             for new in range(7)
         ]
         cheapest.append(min(paths)[1])
-    states = [cheapest[min(frame + 29, len(slots) - 1)][frame] for frame in range(len(slots))]
+    states = [cheapest[min(frame + lag, len(slots) - 1)][frame] for frame in range(len(slots))]
     undecided = sum(len(set(column)) > 1 for column in zip(*(path for _, path in paths), strict=True))
     return [(0, row[0][1]) if state == 6 else row[state] for row, state in zip(slots, states, strict=True)], min(
-        undecided, 29
+        undecided, lag
     )
 
 
@@ -177,7 +177,7 @@ def log_hnr(span, marks, period):
     return max(-100, 10 * math.log10((template[3:-2] ** 2).sum() / (period - 4) / np.mean(noise**2)))
 
 
-def voice_quality(samples, rate, pitches, relative):
+def voice_quality(samples, rate, pitches, relative, leeway=0.25):
     """Each frame's jitter, jitter of jitter, shimmer and log HNR."""
     signal, hop, advance, rows = quantised(samples), nearest(0.01 * rate), math.ceil(0.01 * rate), []
     backlog, periods, held = 0, [], [0, 0, 0]
@@ -186,7 +186,8 @@ def voice_quality(samples, rate, pitches, relative):
             backlog, periods, held = 0, [], [0, 0, 0]
             rows.append([*held, -100])
             continue
-        usual, low, high = nearest(rate / pitch), math.floor(0.75 * rate / pitch), math.ceil(1.25 * rate / pitch)
+        usual = nearest(rate / pitch)
+        low, high = math.floor((1 - leeway) * rate / pitch), math.ceil((1 + leeway) * rate / pitch)
         span = signal[frame * hop - backlog * (hop == advance) : frame * hop + nearest(0.06 * rate)]
         span = span[: max(advance + backlog, 2 * high + 2)]
         offsets, marks, amplitudes, old, worst = [0], [], [], len(periods), math.inf

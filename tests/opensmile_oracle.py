@@ -9,7 +9,11 @@ import opensmile
 import soundfile
 from opensmile.core.lib import OpenSMILE
 
-SETS = {"compare": opensmile.FeatureSet.ComParE_2016, "compare13": opensmile.FeatureSet.IS13}
+SETS = {
+    "compare": opensmile.FeatureSet.ComParE_2016,
+    "compare13": opensmile.FeatureSet.IS13,
+    "egemaps": opensmile.FeatureSet.eGeMAPSv02,
+}
 FRAMES_CONFIG = Path(opensmile.__file__).parent / "core" / "config" / "is09-13" / "IS13_ComParE_Voc.conf"
 
 

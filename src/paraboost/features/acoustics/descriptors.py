@@ -10,7 +10,7 @@ from paraboost.features.acoustics.fourier import forward, transform
 from paraboost.features.acoustics.framing import blocks, framing, levels
 from paraboost.features.acoustics.lanes import padded
 from paraboost.features.acoustics.mel import BANDS, cepstra, mel_bank
-from paraboost.features.acoustics.periods import voice_quality
+from paraboost.features.acoustics.periods import PeriodRules, voice_quality
 from paraboost.features.acoustics.shape import FLUX, shape_weights, spectral_shape
 from paraboost.features.acoustics.subharmonics import SLOTS, harmonic_sums, octave_axis, pick_candidates
 from paraboost.features.acoustics.viterbi import track_pitch
@@ -65,7 +65,7 @@ class Analyser:
         out[_RMS] = short_levels[0]
         out[_ZCR, :long], out[_ZCR, long:] = long_levels[2, :long], long_levels[2, long - 1]
         undecided = track_pitch(pitches[:long], voicings[:long], long_levels[1], out)
-        voice_quality(signal, out[0, :long], self.long, is13, out[_QUALITY:_LOUDNESS])
+        voice_quality(signal, out[0, :long], self.long, PeriodRules(relative=is13), out[_QUALITY:_LOUDNESS])
         return Lengths(short, long, undecided)
 
 

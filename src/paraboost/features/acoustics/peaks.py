@@ -123,16 +123,29 @@ def _slopes(values: np.ndarray, extrema: np.ndarray, first: int, kept: int, sign
     return mean, math.sqrt(abs(squares - 2 * mean * total + inner * mean * mean) / legs) if legs > 1 else 0.0
 
 
-def peaks(contours: np.ndarray, counts: np.ndarray, table: np.ndarray, bounds: np.ndarray, limited: bool) -> None:
-    """Follows `trends.means`. `limited` is the 2016 set's bound on the peaks' mean over the contour's."""
-    _peaks(contours, counts, table, bounds, limited, np.empty(contours.shape[1], np.int64))
+def peaks(contours: np.ndarray, counts: np.ndarray, table: np.ndarray, bounds: np.ndarray, limited: bool) -> np.ndarray:
+    """Follows `trends.means`, and returns each contour's number of peaks.
+
+    `limited` is the 2016 set's bound on the peaks' mean over the contour's.
+    """
+    numbers = np.zeros(len(contours), np.int64)
+    _peaks(contours, counts, table, bounds, limited, np.empty(contours.shape[1], np.int64), numbers)
+    return numbers
 
 
 @borrowing_kernel
 def _peaks(
-    contours: np.ndarray, counts: np.ndarray, table: np.ndarray, bounds: np.ndarray, limited: bool, extrema: np.ndarray
+    contours: np.ndarray,
+    counts: np.ndarray,
+    table: np.ndarray,
+    bounds: np.ndarray,
+    limited: bool,
+    extrema: np.ndarray,
+    numbers: np.ndarray,
 ) -> None:
     for row in range(len(contours)):
+        if counts[row] == 0:
+            continue
         values, mean, extent = contours[row, : counts[row]], table[row, MEAN], bounds[row, 1] - bounds[row, 0]
         threshold = np.float32(extent) * np.float32(0.1)
         found = _find(values, extrema)
@@ -141,6 +154,7 @@ def _peaks(
         height = 0.0
         if kept:
             first = 1 if extrema[0] < 0 else 0
+            numbers[row] = (kept - first + 1) // 2
             height, peak_range = _heights(values, extrema, first, kept)
             table[row, _PEAK_RANGE], table[row, _PEAK_RANGE + 1] = peak_range, peak_range / extent
             table[row, _VALLEY_RANGE] = _heights(values, extrema, 1 - first, kept)[1] / extent

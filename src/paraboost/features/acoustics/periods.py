@@ -4,6 +4,7 @@ Jitter and shimmer are float32 in openSMILE's order of operations: they repeat, 
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,15 +27,22 @@ _PERIOD, _SWING, _LEVEL = range(3)  # of an accepted cycle: seconds, change of a
 _LEAST_CORRELATION = 0.5
 
 
-def voice_quality(signal: np.ndarray, pitches: np.ndarray, frames: Framing, relative: bool, out: np.ndarray) -> None:
-    """Write the four rows, given each frame's pitch: 0 or within the candidates' limits.
+class PeriodRules(NamedTuple):
+    """Where the feature sets differ. The defaults are those of ComParE 2016."""
 
-    `relative` is the 2013 set's rule: a period counts if it correlates better than its frame's worst so far.
-    """
+    leeway: float = 0.25  # a period is sought this far either side of the pitch's own, as a share of it
+    relative: bool = False  # a period counts if it correlates better than its frame's worst so far, as in 2013
+    with_hnr: bool = True  # otherwise that row is left at its least
+
+
+def voice_quality(
+    signal: np.ndarray, pitches: np.ndarray, frames: Framing, rules: PeriodRules, out: np.ndarray
+) -> None:
+    """Write the four rows, given each frame's pitch: 0 or within the candidates' limits."""
     room = 2 * len(frames.window) + OVERRUN  # a span is a hop and a backlog of under three periods
     scratch = np.zeros((4, room)), np.empty(room, np.int64), np.empty((room, 3), np.float32)
     sizes = frames.rate, frames.hop, math.ceil(FRAME_SECONDS * frames.rate), len(frames.window)
-    _follow_cycles(signal, pitches, sizes, relative, scratch, out)
+    _follow_cycles(signal, pitches, sizes, tuple(rules), scratch, out)
 
 
 @inlined
@@ -68,9 +76,10 @@ def _perturbations(accepted: np.ndarray, history: tuple, out: np.ndarray, frame:
 
 @borrowing_kernel
 def _follow_cycles(
-    signal: np.ndarray, pitches: np.ndarray, sizes: tuple, relative: bool, scratch: tuple, out: np.ndarray
+    signal: np.ndarray, pitches: np.ndarray, sizes: tuple, rules: tuple, scratch: tuple, out: np.ndarray
 ) -> None:
     rate, hop, advance, frame_length = sizes
+    leeway, relative, with_hnr = rules
     rows, starts, accepted = scratch
     span, sums, squares, scores = rows[0], rows[1], rows[2], rows[3]
     backlog, history = 0, (ZERO, ZERO)
@@ -81,7 +90,7 @@ def _follow_cycles(
             backlog, history, out[LOG_HNR, frame] = 0, (ZERO, ZERO), LEAST_HNR
             continue
         expected = rate / np.float64(pitches[frame])
-        usual, lags = np.int64(expected + 0.5), (np.int64(0.75 * expected), math.ceil(1.25 * expected))
+        usual, lags = np.int64(expected + 0.5), (np.int64((1 - leeway) * expected), math.ceil((1 + leeway) * expected))
         due, reach = advance + backlog, backlog if advance == hop else 0
         length = due if due > 2 * lags[1] + 2 else 2 * lags[1] + 2
         length = length if length < frame_length + reach else frame_length + reach
@@ -104,6 +113,6 @@ def _follow_cycles(
             consumed = offset if offset < due - 1 else consumed
         backlog = due - consumed
         starts[cycles], starts[cycles + 1] = offset, offset + step
-        out[LOG_HNR, frame] = log_hnr(span, starts, cycles + 1, usual)
+        out[LOG_HNR, frame] = log_hnr(span, starts, cycles + 1, usual) if with_hnr else LEAST_HNR
         if count:
             history = _perturbations(accepted[:count], history, out, frame)

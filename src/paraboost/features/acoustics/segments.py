@@ -27,6 +27,13 @@ def voiced_segments(pitches: np.ndarray, table: np.ndarray) -> None:
     _summarise(lengths, table)
 
 
+def stretch_seconds(contour: np.ndarray) -> np.ndarray:
+    """The lengths of all stretches of three or more non-zero frames, however many there are."""
+    lengths = np.zeros((1, len(contour) // 3 + 1), np.int32)
+    _cut_at_pauses(contour, lengths)
+    return lengths[lengths > 0] * FRAME_SECONDS
+
+
 @borrowing_kernel
 def _cut_at_levels(contours: np.ndarray, counts: np.ndarray, lengths: np.ndarray) -> None:
     for row in range(len(contours)):
@@ -62,7 +69,7 @@ def _cut_at_pauses(pitches: np.ndarray, lengths: np.ndarray) -> int:
             start = start if members else index
             voiced, members, latest = voiced + 1, members + 1, index
         elif index - latest == 2:
-            if members >= 3 and found < _MOST_SEGMENTS:
+            if members >= 3 and found < lengths.shape[1] - 1:
                 lengths[0, found] = latest - start
                 found += 1
             members = 0

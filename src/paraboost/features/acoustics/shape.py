@@ -28,12 +28,13 @@ class ShapeWeights(NamedTuple):
     sharpness: np.ndarray
 
 
-def _band(frames: Framing, low_hz: float, high_hz: float) -> np.ndarray:
+def band_weights(frames: Framing, low_hz: float, high_hz: float) -> np.ndarray:
+    """How much of each bin counts as inside the band."""
     low, high = low_hz / frames.bin_hz, high_hz / frames.bin_hz
     bins = np.arange(len(frames.frequencies))
     weights = np.clip(bins + 1 - low, 0, 1) * (bins <= high)
     weights[bins == math.floor(high)] = high % 1 or 1
-    return weights / bins[-1]
+    return weights
 
 
 def shape_weights(frames: Framing) -> ShapeWeights:
@@ -43,8 +44,8 @@ def shape_weights(frames: Framing) -> ShapeWeights:
     bark = 26.81 * hertz / (hertz + 1960) - 0.53
     bark = np.select([bark < 2, bark > 20.1], [0.85 * bark + 0.3, 1.22 * bark - 4.422], bark)
     sharpness = 0.11 * bark * (1 + (np.maximum(bark - 16, 0) / 4) ** 1.5849625)
-    rows = hertz, _band(frames, 250, 650), _band(frames, 1000, 4000), slope, sharpness
-    return ShapeWeights(*rows)
+    low, high = (band_weights(frames, *edges) / (len(hertz) - 1) for edges in ((250, 650), (1000, 4000)))
+    return ShapeWeights(hertz, low, high, slope, sharpness)
 
 
 @inlined

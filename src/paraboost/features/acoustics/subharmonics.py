@@ -11,7 +11,6 @@ from paraboost.kernels.jit import fast_kernel, inlined, kernel
 from paraboost.kernels.simd import load, maximum, minimum, splat, store, where
 
 SLOTS = 6
-_LOWEST_OCTAVE, _HIGHEST_OCTAVE = math.log2(52), math.log2(620)
 _AXIS_START = math.log2(25)
 _HARMONICS = 15
 _GAINS = (0.85 ** np.arange(_HARMONICS) / _HARMONICS).astype(np.float32)
@@ -27,6 +26,7 @@ class OctaveAxis(NamedTuple):
     blend: np.ndarray  # (point, 4): the weights of two bins' values and curvatures
     shifts: np.ndarray  # points from a pitch to each of its harmonics
     octaves_a_point: float
+    limits: tuple[float, float]  # of a candidate's pitch, in octaves
 
 
 def _elimination(gaps: np.ndarray) -> np.ndarray:
@@ -38,7 +38,8 @@ def _elimination(gaps: np.ndarray) -> np.ndarray:
     return rows
 
 
-def octave_axis(frames: Framing) -> OctaveAxis:
+def octave_axis(frames: Framing, lowest_hz: float = 52, highest_hz: float = 620) -> OctaveAxis:
+    """The default limits of the pitch are ComParE's."""
     octaves = np.log2(np.maximum(frames.frequencies, frames.bin_hz / 2))
     count, gaps = len(octaves), np.diff(octaves)
     points, step = np.linspace(_AXIS_START, octaves[-1], count, retstep=True)
@@ -49,7 +50,8 @@ def octave_axis(frames: Framing) -> OctaveAxis:
     hearing = 0.5 + np.arctan(3 * (np.arange(count) + 2 - density * math.log2(1.3)) / density) / np.pi
     blend = np.column_stack([lower, upper, (lower**3 - lower) * bend, (upper**3 - upper) * bend]) * hearing[:, None]
     shifts = np.floor(density * np.log2(np.arange(1, _HARMONICS + 1))).astype(np.int64)
-    return OctaveAxis(_elimination(gaps).astype(np.float32), knots, blend.astype(np.float32), shifts, float(step))
+    elimination, limits = _elimination(gaps).astype(np.float32), (math.log2(lowest_hz), math.log2(highest_hz))
+    return OctaveAxis(elimination, knots, blend.astype(np.float32), shifts, float(step), limits)
 
 
 @inlined
@@ -80,7 +82,7 @@ def _isolate_peaks(magnitudes: np.ndarray, start: int, bins: int, out: np.ndarra
 @fast_kernel
 def harmonic_sums(magnitudes: np.ndarray, axis: OctaveAxis) -> None:
     """Replace each spectrum by the sum of its harmonics at every point of the octave axis."""
-    elimination, knots, blend, shifts, _ = axis
+    elimination, knots, blend, shifts, _, _ = axis
     bins, zero = len(knots), splat(ZERO, LANES)
     values = np.empty((bins + 4) * LANES, np.float32)
     curvatures = np.empty(bins * LANES, np.float32)
@@ -165,7 +167,7 @@ def pick_candidates(sums: np.ndarray, axis: OctaveAxis, pitches: np.ndarray, voi
                 left, right = np.float64(sums[place - LANES]), np.float64(sums[place + LANES])
                 offset, height = vertex(left, np.float64(sums[place]), right)
                 octave = _AXIS_START + (index + offset) * step
-                if _LOWEST_OCTAVE <= octave <= _HIGHEST_OCTAVE:
+                if axis.limits[0] <= octave <= axis.limits[1]:
                     pitches[frame, filled] = math.exp2(octave)
                     voicings[frame, filled] = 1 - means[lane] / height if means[lane] < height else 0.0
                     if height > best_height:

@@ -8,19 +8,21 @@ from paraboost.features.acoustics.subharmonics import SLOTS
 from paraboost.kernels.jit import borrowing_kernel, inlined
 
 _UNVOICED, _STATES = SLOTS, SLOTS + 1
-_LAG = 29  # a frame is decided this many frames later
 _VOICING_THRESHOLD = 0.7
 _WRONG_VOICING, _SWITCH, _JUMP, _STAY_UNVOICED = 8.0, 10.0, 10.0, 1.0
 _GATE_POWER = 0.001**2
 
 
-def track_pitch(pitches: np.ndarray, voicings: np.ndarray, power: np.ndarray, out: np.ndarray) -> int:
-    """Write the rows of pitch and voicing; return how many last frames the surviving paths disagree on."""
+def track_pitch(pitches: np.ndarray, voicings: np.ndarray, power: np.ndarray, out: np.ndarray, lag: int = 29) -> int:
+    """Write the rows of pitch and voicing; return how many last frames the surviving paths disagree on.
+
+    A frame is decided `lag` frames later. The default is ComParE's.
+    """
     origins = np.empty((len(pitches), _STATES + 1), np.uint8)
     _search(pitches, voicings, origins, np.zeros((4, _STATES)))
-    _decide(pitches, voicings, origins, power, out)
+    _decide(pitches, voicings, origins, power, lag, out)
     states, undecided = set(range(_STATES)), 0
-    while len(states) > 1 and undecided < min(_LAG, len(pitches)):
+    while len(states) > 1 and undecided < min(lag, len(pitches)):
         undecided += 1
         row = origins[-undecided].tolist()
         states = {row[state] for state in states}
@@ -79,12 +81,14 @@ def _search(pitches: np.ndarray, voicings: np.ndarray, origins: np.ndarray, scra
 
 
 @borrowing_kernel
-def _decide(pitches: np.ndarray, voicings: np.ndarray, origins: np.ndarray, power: np.ndarray, out: np.ndarray) -> None:
+def _decide(
+    pitches: np.ndarray, voicings: np.ndarray, origins: np.ndarray, power: np.ndarray, lag: int, out: np.ndarray
+) -> None:
     frames = len(pitches)
     for frame in range(frames):
         out[0, frame] = out[1, frame] = 0
         if power[frame] > _GATE_POWER:
-            end = frame + _LAG if frame + _LAG < frames else frames - 1
+            end = frame + lag if frame + lag < frames else frames - 1
             state = origins[end, _STATES]
             for back in range(end - frame):
                 state = origins[np.uint64(end - back), state]
