@@ -1,4 +1,4 @@
-"""Awkward input for the ComParE sets. Run as a script, it prints a digest of the features of all of it."""
+"""Awkward input for the compiled feature sets. Run as a script, it prints a digest of the features of all of it."""
 
 import hashlib
 
@@ -7,7 +7,7 @@ from naive_compare import nearest, voice
 
 from paraboost.features.sets import FeatureSettings, feature_set
 
-SETS = ("compare", "compare13", "frames141")
+SETS = ("compare", "compare13", "frames141", "egemaps")
 RATES = (8000, 8049, 11025, 16000, 22050, 44100, 96000)
 
 

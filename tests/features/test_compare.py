@@ -63,7 +63,7 @@ def test_the_window_is_nine_frames_by_default():
 def test_awkward_input_gives_finite_features(name, rate):
     for label, rows in edge_signals.features(name, rate):
         assert rows.dtype == np.float32
-        assert rows.shape[1] == (141 if name == "frames141" else 6373)
+        assert rows.shape[1] == feature_set(name).width
         assert np.isfinite(rows).all(), label
 
 

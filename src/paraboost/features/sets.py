@@ -22,6 +22,8 @@ FEATURE_SETS = {
     "compare": "paraboost.features.compare_sets:Compare",
     "compare13": "paraboost.features.compare_sets:Compare13",
     "frames141": "paraboost.features.compare_sets:Frames141",
+    "egemaps": "paraboost.features.clinical_sets:Egemaps",
+    "praat": "paraboost.features.clinical_sets:Praat",
     "mfcc": "paraboost.features.mfcc:Mfcc",
     **dict.fromkeys(_WHISPERS, "paraboost.features.whisper:Whisper"),
     **dict.fromkeys([f"{name}/frames" for name in _WHISPERS], "paraboost.features.whisper:WhisperFrames"),

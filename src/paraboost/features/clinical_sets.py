@@ -1,0 +1,74 @@
+"""What the two sets of clinical papers say about themselves. Their code is slow to import, and so lives elsewhere."""
+
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Interval
+
+from paraboost.core.errors import ParaboostError
+from paraboost.features.interface import FeatureSet
+from paraboost.features.sets import FeatureSettings
+
+_PARSELMOUTH = "praat-parselmouth"
+
+
+class Egemaps(FeatureSet):
+    extractor = "paraboost.features.egemaps"
+    shortest_seconds = 0.06
+    acoustic = True
+    width = 88
+    libraries = ("numba",)
+
+    def words(self, settings: FeatureSettings) -> str:
+        return "the 88 eGeMAPSv02 features (Eyben et al., 2016), computed by paraboost"
+
+
+@dataclass(frozen=True)
+class PraatOptions:
+    """In Hz. The defaults are Praat's own."""
+
+    pitch_floor: Annotated[int, Interval(ge=40, le=250)] = 75
+    pitch_ceiling: Annotated[int, Interval(gt=250, le=1500)] = 600
+    formant_ceiling: Annotated[int, Interval(ge=4000, le=8000)] = 5500
+
+
+class Praat(FeatureSet):
+    extractor = "paraboost.features.praat"
+    acoustic = True
+    options = PraatOptions
+    copies = 0  # each would cost as much as the corpus itself
+    width = 30
+    cpu_seconds = 0.16
+    memory_mb = 300
+    libraries = (_PARSELMOUTH,)
+    holds_gil = True
+
+    def words(self, settings: FeatureSettings) -> str:
+        options = settings.options
+        return (
+            f"{self.width} measures of pitch, voice quality, formants, intensity and timing from Praat, through "
+            f"Parselmouth (Jadoul et al., 2018), with a pitch range of {options['pitch_floor']} to "
+            f"{options['pitch_ceiling']} Hz and a formant ceiling of {options['formant_ceiling']} Hz"
+        )
+
+    def identify(self, settings: FeatureSettings) -> str:
+        _require_parselmouth()
+        return ""
+
+    def names(self, settings: FeatureSettings) -> list[str]:
+        _require_parselmouth()
+        return super().names(settings)
+
+    def compute(self, samples: np.ndarray, settings: FeatureSettings) -> np.ndarray:
+        _require_parselmouth()
+        return super().compute(samples, settings)
+
+
+def _require_parselmouth() -> None:
+    if find_spec("parselmouth") is None:
+        raise ParaboostError(
+            "features: praat needs Parselmouth, which is under the GPL and so is installed only on request; "
+            "run pip install 'paraboost[praat]'"
+        )
