@@ -46,7 +46,7 @@ def test_a_bad_file_loses_no_other(tmp_path, threads):
 
 def test_work_runs_only_a_little_ahead(monkeypatch):
     begun = []
-    monkeypatch.setattr(computing, "read_audio", lambda source, _: begun.append(source) or np.zeros(999, np.float32))
+    monkeypatch.setattr(computing, "read_clip", lambda source, _: (begun.append(source) or np.zeros(999, np.float32), ()))
     results = compute_all(find_sources([f"{n}.wav" for n in range(500)]), MFCC, 2)
     next(results)
     results.close()

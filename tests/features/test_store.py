@@ -10,7 +10,7 @@ from small_corpora import write_noise
 
 import paraboost
 from paraboost import ParaboostError
-from paraboost.audio.decoding import read_audio
+from paraboost.audio.decoding import read_audio, read_clip
 from paraboost.audio.degrading import degrade
 from paraboost.audio.preparing import prepare
 from paraboost.core.types import Source
@@ -38,7 +38,7 @@ def fill(root, sources, *versions, **more):
 
 def test_each_clip_is_decoded_once_and_only_what_is_missing_is_computed(tmp_path, sources, monkeypatch):
     decoded, shares = [], []
-    monkeypatch.setattr(computing, "read_audio", lambda *given: decoded.append(given) or read_audio(*given))
+    monkeypatch.setattr(computing, "read_clip", lambda *given: decoded.append(given) or read_clip(*given))
     copy = replace(MFCC, prepare="level", degradation="copy1")
     assert fill(tmp_path, sources, MFCC, copy, progress=shares.append) == 8
     assert (len(decoded), shares) == (4, [0.25, 0.5, 0.75, 1])

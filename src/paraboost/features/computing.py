@@ -2,33 +2,47 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
-from paraboost.audio.decoding import read_audio
+from paraboost.audio.decoding import read_audio, read_clip, read_clips
 from paraboost.core.clips import NamedSource
 from paraboost.core.errors import ParaboostError
 from paraboost.core.types import Source
 from paraboost.features.assembly import Assembly
 from paraboost.features.sets import FeatureSettings, feature_set
 from paraboost.features.versions import compute_versions
-from paraboost.features.workers import CAN_FORK, in_order
+from paraboost.features.workers import can_fork, in_order
 
 SAMPLES = "samples"  # the name of audio that came as an array
-Item = TypeVar("Item")
-Computed = list[np.ndarray] | ParaboostError  # a matrix for each part, or why there are none
+Result = TypeVar("Result")
+Remark = Callable[[str], None]  # hears what is odd about a file that was read all the same, such as being cut short
+_Decoded = tuple[np.ndarray, tuple[str, ...]] | ParaboostError
+
+
+class Extractor:
+    """Computes any set, subset or union from mono float32 samples at `settings.rate`."""
+
+    def __init__(self, settings: FeatureSettings) -> None:
+        self.settings, self.parts = settings, settings.parts()
+
+    def __call__(self, samples: np.ndarray, name: str = SAMPLES) -> np.ndarray:
+        matrices = compute_versions(samples, self.parts, name)
+        return self.assembly(matrices)
+
+    @cached_property
+    def assembly(self) -> Assembly:
+        """The names of a user's function are known only once it has computed a clip, so this is made late."""
+        return Assembly(self.settings, [feature_set(part.name).names(part) for part in self.parts])
 
 
 def feature_names(settings: FeatureSettings) -> list[str]:
-    """The name of each column. Those of a user's function are known only once it has computed a clip."""
-    return assembly_of(settings).names
-
-
-def assembly_of(settings: FeatureSettings) -> Assembly:
-    return Assembly(settings, [feature_set(part.name).names(part) for part in settings.parts()])
+    """The name of each column."""
+    return Extractor(settings).assembly.names
 
 
 def compute_source(source: Source, settings: FeatureSettings) -> np.ndarray:
@@ -38,79 +52,88 @@ def compute_source(source: Source, settings: FeatureSettings) -> np.ndarray:
 
 def compute_samples(samples: np.ndarray, settings: FeatureSettings, name: str = SAMPLES) -> np.ndarray:
     """The same for mono float32 at `settings.rate`."""
-    matrices = compute_versions(samples, settings.parts(), name)
-    return matrices[0] if settings.parts() == [settings] else assembly_of(settings)(matrices)
+    return Extractor(settings)(samples, name)
 
 
 def compute_all(
-    sources: Sequence[Source | NamedSource], settings: FeatureSettings, threads: int
+    sources: Sequence[Source | NamedSource], settings: FeatureSettings, threads: int, remark: Remark | None = None
 ) -> Iterator[np.ndarray | ParaboostError]:
     """Each source's matrix or its error, in order, with a progress bar on a terminal."""
     plain = [item.source if isinstance(item, NamedSource) else item for item in sources]
-    results = _by_index(compute_parts(plain, [settings.parts()] * len(plain), threads))
-    assembly = None
-    for result in with_progress(results, len(plain)):
-        if isinstance(result, ParaboostError):
-            yield result
-        else:
-            assembly = assembly or assembly_of(settings)
-            yield assembly(result)
+    extractor = Extractor(settings)
+
+    def compute(index: int, samples: np.ndarray) -> np.ndarray:
+        return extractor(samples, str(plain[index]))
+
+    return as_listed(over_clips(compute, plain, extractor.parts, threads, remark), len(plain))
 
 
-def with_progress(clips: Iterable[Item], total: int | None) -> Iterable[Item]:
-    """The same items, counted by a bar if stderr is a terminal."""
-    if total == 1 or not sys.stderr.isatty():
-        return clips
-    from tqdm import tqdm
+def over_clips(
+    work: Callable[[int, np.ndarray], Result],
+    sources: Sequence[Source],
+    parts: Sequence[FeatureSettings],
+    threads: int,
+    remark: Remark | None = None,
+) -> Iterator[tuple[int, Result | ParaboostError]]:
+    """Each source's index, with `work` of that index and its samples. `work` computes `parts`, which have one rate.
 
-    return tqdm(clips, total=total, unit="clip", leave=False)
-
-
-def compute_parts(
-    sources: Sequence[Source], parts: Sequence[Sequence[FeatureSettings]], threads: int
-) -> Iterator[tuple[int, Computed]]:
-    """Each source's index, with a matrix for each of its own parts. All parts have one rate.
-
-    A source is decoded once for all its parts, and a recording once for all its segments, which come together.
+    The segments of a recording come together, since it is decoded in one pass for all of them.
     """
-    if not sources:
-        return
-    rate = parts[0][0].rate
+    rate = parts[0].rate
 
-    def attempt(task: tuple[int, np.ndarray | ParaboostError | None]) -> tuple[int, Computed]:
-        index, audio = task
-        if isinstance(audio, ParaboostError):
-            return index, audio
+    def attempt(task: tuple[int, _Decoded | None]) -> tuple[int, Result | ParaboostError, tuple[str, ...]]:
+        index, decoded = task
+        if isinstance(decoded, ParaboostError):
+            return index, decoded, ()
         try:
-            samples = read_audio(sources[index], rate) if audio is None else audio
-            return index, compute_versions(samples, parts[index], str(sources[index]))
+            samples, remarks = decoded or read_clip(sources[index], rate)
+            return index, work(index, samples), remarks
         except ParaboostError as error:
-            return index, ParaboostError(str(error))  # without the traceback, which holds on to the samples
+            return index, ParaboostError(str(error)), ()  # without the traceback, which holds on to the samples
 
-    yield from in_order(attempt, _tasks(sources, rate), threads, forks({part.name for own in parts for part in own}))
+    said = set()
+    for index, result, remarks in in_order(attempt, _tasks(sources, rate), threads, forks(parts)):
+        for line in (f"{sources[index].path}: {text}" for text in remarks):
+            if remark and line not in said:
+                said.add(line)
+                remark(line)
+        yield index, result
 
 
-def forks(names: Iterable[str]) -> bool:
-    """Whether these whole sets are computed in processes rather than threads."""
-    sets = [feature_set(name) for name in names]
-    return CAN_FORK and any(one.holds_gil for one in sets) and all(one.safe_to_fork for one in sets)
+def forks(parts: Iterable[FeatureSettings]) -> bool:
+    """Whether these are computed in processes rather than threads."""
+    sets = [feature_set(part.name) for part in parts]
+    return can_fork() and any(one.holds_gil for one in sets) and all(one.safe_to_fork for one in sets)
 
 
-def _tasks(sources: Sequence[Source], rate: int) -> Iterator[tuple[int, np.ndarray | ParaboostError | None]]:
+def _tasks(sources: Sequence[Source], rate: int) -> Iterator[tuple[int, _Decoded | None]]:
     """Each source's index, with its samples if it shares its recording. A worker decodes the others itself."""
     by_recording: dict[Path, list[int]] = defaultdict(list)
     for index, source in enumerate(sources):
         by_recording[source.path].append(index)
     for indices in by_recording.values():
-        for index in indices:
-            yield index, None
+        if len(indices) == 1:
+            yield indices[0], None
+        else:
+            indices.sort(key=lambda index: sources[index].start or 0)
+            yield from zip(indices, read_clips([sources[index] for index in indices], rate), strict=True)
 
 
-def _by_index(results: Iterable[tuple[int, Item]]) -> Iterator[Item]:
-    early: dict[int, Item] = {}
+def as_listed(results: Iterable[tuple[int, Result]], count: int) -> Iterator[Result]:
+    """The results of `over_clips` in the order of the sources, with a progress bar on a terminal."""
+    early: dict[int, Result] = {}
     due = 0
-    for index, result in results:
+    for index, result in with_progress(results, count):
         early[index] = result
         while due in early:
             yield early.pop(due)
             due += 1
+
+
+def with_progress(clips: Iterable[Result], count: int | None) -> Iterable[Result]:
+    """The same items, counted by a bar if stderr is a terminal."""
+    if count == 1 or not sys.stderr.isatty():
+        return clips
+    from tqdm import tqdm
+
+    return tqdm(clips, total=count, unit="clip", leave=False)

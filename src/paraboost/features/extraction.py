@@ -1,8 +1,8 @@
 """`paraboost.extract`: the features of recordings as a DataFrame."""
 
-import os
-from collections.abc import Iterable
-from numbers import Number
+import warnings
+from collections.abc import Iterable, Mapping
+from numbers import Number, Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +20,8 @@ from paraboost.kernels.threads import available_cores
 if TYPE_CHECKING:
     import pandas as pd
 
+Columns = Mapping[str, str | None]
+
 
 def row_starts(source: Source, rows: int, settings: FeatureSettings) -> np.ndarray:
     """When each row begins, in seconds from the start of the recording."""
@@ -30,40 +32,76 @@ def has_segments(sources: Iterable[NamedSource]) -> bool:
     return any(item.source.start is not None or item.source.end is not None for item in sources)
 
 
-def extract(source: Any, features: str = "compare", rate: float | None = None) -> "pd.DataFrame":
-    """Compute features on all cores.
+def plain_settings(features: str) -> FeatureSettings:
+    """Unprepared, with default options, and with a user's module or model looked for in the working folder."""
+    if not isinstance(features, str):
+        raise ParaboostError(f"features: {features!r} is not a name; give one such as 'compare' or 'module:function'")
+    return FeatureSettings.with_defaults(feature_set(features).anchored(features, Path.cwd())).resolved()
+
+
+def extract(
+    source: Any, features: str = "compare", rate: float | None = None, *, columns: Columns | None = None
+) -> "pd.DataFrame":
+    """Compute features on all cores, from the audio as it is: neither trimmed nor levelled.
 
     Parameters
     ----------
-    source : a file, a folder, a table with a `file` column, a list of those, or an array of samples
-    features : `compare`, `compare13`, `frames141`, `mfcc` or `hf:<model>`
+    source : a file, a folder, a table or DataFrame with a `file` column, a list of those, or an array of samples
+    features : a feature set, such as `compare`, `egemaps+praat`, `mfcc`, `whisper-base` or `module:function`
     rate : the sampling rate of an array, in Hz
+    columns : which header of a table means what, as in `{"file": "Datei", "start": None}`
 
     Returns
     -------
     A column for each feature, indexed by `file`. Frames and segments are indexed by `file` and `start`.
+    A file that is cut short is read as far as it goes, and named in a warning.
 
     Raises
     ------
     ParaboostError, naming every recording that could not be used.
+
+    Examples
+    --------
+    >>> tone = np.sin(np.arange(16000) / 10) / 4
+    >>> extract(tone, "compare", rate=16000).shape
+    (1, 6373)
     """
-    settings = FeatureSettings.with_defaults(features)
-    if _is_samples(source):
-        if rate is None:
-            raise ParaboostError("rate: samples need their sampling rate, as in extract(samples, rate=16000)")
-        matrix = compute_samples(prepare_samples(np.asarray(source), rate, settings.rate), settings)
+    settings = plain_settings(features)
+    if (samples := given_samples(source, rate, settings.rate)) is not None:
+        matrix = compute_samples(samples, settings)
         return _data_frame([NamedSource(SAMPLES, Source(Path(SAMPLES)))], [matrix], settings)
-    if rate is not None:
-        raise ParaboostError(f"rate: {rate} describes an array of samples, and files state their own; leave it out")
-    sources = find_sources(source)
-    results = list(compute_all(sources, settings, available_cores()))
+    sources, remarks = find_sources(source, columns), list[str]()
+    results = list(compute_all(sources, settings, available_cores(), remarks.append))
+    for remark in remarks:
+        warnings.warn(remark, stacklevel=2)
     raise_all(str(result) for result in results if isinstance(result, ParaboostError))
     return _data_frame(sources, [result for result in results if isinstance(result, np.ndarray)], settings)
 
 
+def given_samples(source: Any, given_rate: float | None, rate: int) -> np.ndarray | None:
+    """Mono float32 at `rate` if a user's argument is an array of samples, and None if it names recordings."""
+    if not _is_samples(source):
+        if given_rate is not None:
+            raise ParaboostError(
+                f"rate: {given_rate} describes an array of samples, and files state their own; drop it"
+            )
+        return None
+    if given_rate is None:
+        raise ParaboostError("rate: an array of samples needs its sampling rate; add it, as in rate=16000")
+    if not isinstance(given_rate, Real):
+        raise ParaboostError(f"rate: {given_rate!r} is not a number; give it in Hz, as in rate=16000")
+    try:
+        samples = np.asarray(source)
+    except ValueError:
+        raise ParaboostError("samples: these arrays differ in length; give one recording at a time") from None
+    return prepare_samples(samples, given_rate, rate)
+
+
 def _is_samples(source: Any) -> bool:
     if isinstance(source, list | tuple):
-        return bool(source) and not isinstance(source[0], str | os.PathLike)
+        return bool(source) and _is_samples(source[0])
+    if hasattr(source, "columns"):  # a DataFrame is a table, even if its files are named by numbers
+        return False
     return isinstance(source, Number) or (hasattr(source, "__array__") and np.asarray(source).dtype.kind not in "OUT")
 
 

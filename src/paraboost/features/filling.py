@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -10,10 +10,11 @@ import numpy as np
 
 from paraboost.core.errors import ParaboostError, raise_all
 from paraboost.core.types import Source
-from paraboost.features.computing import compute_parts
+from paraboost.features.computing import over_clips
 from paraboost.features.packs import DamagedError, Pack, write_pack
 from paraboost.features.sets import FeatureSettings, feature_set
 from paraboost.features.store import pack_paths, store_name
+from paraboost.features.versions import compute_versions
 
 # What is computed is written at the latest when it is this large or this old, so that a killed job loses little.
 _PACK_BYTES = 32 * 2**20
@@ -83,10 +84,8 @@ def fill_stores(
     total, done = sum(len(stores) for lacking in passes.values() for stores in lacking.values()), 0
     problems = []
     for lacking in passes.values():
-        keys = [key for key in sources if key in lacking]
-        own_parts = [[parts[store] for store in lacking[key]] for key in keys]
-        for index, matrices in compute_parts([sources[key] for key in keys], own_parts, threads):
-            key = keys[index]
+        own_parts = {key: [parts[store] for store in lacking[key]] for key in sources if key in lacking}
+        for key, matrices in _computed(own_parts, sources, threads):
             if has_changed(sources[key].path):
                 problems.append(f"{sources[key].path} changed after the run had started; run again")
             elif isinstance(matrices, ParaboostError):
@@ -100,6 +99,20 @@ def fill_stores(
             filler.flush()
     raise_all(problems)
     return total
+
+
+def _computed(
+    parts: dict[str, list[FeatureSettings]], sources: dict[str, Source], threads: int
+) -> Iterator[tuple[str, list[np.ndarray] | ParaboostError]]:
+    """Each key of `parts`, with a matrix for each of its own."""
+    keys = list(parts)
+
+    def compute(index: int, samples: np.ndarray) -> list[np.ndarray]:
+        return compute_versions(samples, parts[keys[index]], str(sources[keys[index]]))
+
+    one_of_each_set = list({part.name: part for own in parts.values() for part in own}.values())
+    for index, matrices in over_clips(compute, [sources[key] for key in keys], one_of_each_set, threads):
+        yield keys[index], matrices
 
 
 def _fillers(

@@ -1,13 +1,16 @@
 """Spreading clips over the cores, in threads or in forked processes, with the results in order."""
 
+import math
 import multiprocessing
 import os
 import signal
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -16,9 +19,15 @@ from paraboost.core.errors import ParaboostError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-CAN_FORK = sys.platform == "linux"  # macOS's own libraries do not survive it
-_AHEAD_A_WORKER = 4  # items under way; enough to keep workers busy behind a long one
+_AHEAD_A_WORKER = 4  # batches under way; enough to keep workers busy behind a long one
+_BATCH_SECONDS = 0.02  # handing work to a process costs about 0.3 ms, and a short clip takes only ten times that
+_LARGEST_BATCH = 8
 _inherited: Callable[[Any], Any]  # in a forked worker, its function
+
+
+def can_fork() -> bool:
+    """macOS's own libraries do not survive a fork, and a worker of a user's own pool may have no children."""
+    return sys.platform == "linux" and not multiprocessing.current_process().daemon
 
 
 def in_order(function: Callable[[Item], Result], items: Iterable[Item], workers: int, fork: bool) -> Iterator[Result]:
@@ -31,15 +40,20 @@ def in_order(function: Callable[[Item], Result], items: Iterable[Item], workers:
     if workers <= 1 or len(first_two) < 2:
         yield from map(function, items)
         return
-    pool, call = (_forked(function, workers), _call_inherited) if fork else (ThreadPoolExecutor(workers), function)
-    pending: deque[Future[Result]] = deque()
+    pool = _forked(function, workers) if fork else ThreadPoolExecutor(workers)
+    call = partial(_timed_batch, _call_inherited if fork else function)
+    pending: deque[Future[tuple[list[Result], float]]] = deque()
+    size = 1
     try:
-        for item in items:
-            pending.append(pool.submit(call, item))
-            if len(pending) >= _AHEAD_A_WORKER * workers:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        while True:
+            while len(pending) < _AHEAD_A_WORKER * workers and (batch := list(islice(items, size))):
+                pending.append(pool.submit(call, batch))
+            if not pending:
+                return
+            results, seconds = pending.popleft().result()
+            if fork:
+                size = min(math.ceil(_BATCH_SECONDS * len(results) / (seconds or 1)), _LARGEST_BATCH)
+            yield from results
     except BrokenExecutor:
         raise ParaboostError(
             "a process that computed features was killed, most likely for lack of memory; "
@@ -47,6 +61,11 @@ def in_order(function: Callable[[Item], Result], items: Iterable[Item], workers:
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _timed_batch(function: Callable[[Item], Result], batch: list[Item]) -> tuple[list[Result], float]:
+    began = time.perf_counter()
+    return [function(item) for item in batch], time.perf_counter() - began
 
 
 def _forked(function: Callable[[Any], Any], workers: int) -> Executor:

@@ -1,22 +1,23 @@
 """Writing features as CSV, ARFF or Parquet while they are being computed."""
 
+import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from paraboost.core.clips import NamedSource
 from paraboost.core.errors import ParaboostError, raise_all
-from paraboost.core.files import whole
+from paraboost.core.outputs import OutputFile
 from paraboost.core.spreadsheet import guard
-from paraboost.corpus.sources import Item, as_items, find_sources, refuse_to_overwrite
-from paraboost.features.computing import compute_all, feature_names
-from paraboost.features.extraction import has_segments, row_starts
-from paraboost.features.sets import FeatureSettings, feature_set
+from paraboost.corpus.sources import find_sources
+from paraboost.features.computing import Extractor, Remark, as_listed, over_clips
+from paraboost.features.extraction import Columns, has_segments, plain_settings, row_starts
+from paraboost.features.sets import feature_set
 from paraboost.kernels.threads import available_cores
 
 _PIECE_VALUES = 1 << 20
@@ -37,56 +38,73 @@ class Layout(NamedTuple):
     features: list[str]
 
 
-def extract_to_file(items: Item | Iterable[Item], features: str, out: Path) -> list[str]:
+class _Format(NamedTuple):
+    encode: Callable[[Piece], Any]  # the costly part, which the workers do
+    write: Callable[[IO[bytes], Layout, Iterator[Any]], None]
+
+
+def extract_to_file(
+    items: Sequence[str | os.PathLike[str]],
+    features: str,
+    out: Path,
+    *,
+    columns: Columns | None = None,
+    force: bool = False,
+    remark: Remark | None = None,
+) -> list[str]:
     """Write the features of every usable recording, and return a message for each of the others."""
-    items, out = as_items(items), Path(out)
-    if out.suffix.lower() not in _WRITERS:
-        raise ParaboostError(f"{out}: cannot tell the format; end the name with {', '.join(_WRITERS)}")
-    settings = FeatureSettings.with_defaults(features)
-    sources = find_sources(items)
-    refuse_to_overwrite(out, [*map(Path, items), *(item.source.path for item in sources)])
-    times = ["start"] if feature_set(features).frames else ["start", "end"] if has_segments(sources) else []
-    layout = Layout(features, times, feature_names(settings))
+    if (form := _FORMATS.get(out.suffix.lower())) is None:
+        raise ParaboostError(f"{out}: cannot tell the format; end the name with {', '.join(_FORMATS)}")
+    described, sources, output = feature_set(features), find_sources(items, columns), OutputFile(out, "extract", force)
+    output.check([*map(Path, items), *(item.source.path for item in sources)])
+    extractor = Extractor(plain_settings(features))
+    times = ["start"] if described.frames else ["start", "end"] if has_segments(sources) else []
     problems: list[str] = []
-    try:
-        with whole(out) as partial:
-            _WRITERS[out.suffix.lower()](partial, layout, _pieces(sources, settings, layout, problems))
-            if len(problems) == len(sources):
-                raise_all(problems)
-    except OSError as error:
-        raise ParaboostError(f"{out}: cannot be written ({error.strerror or error}); choose another place") from None
+    with output.binary() as stream:
+        encoded = _encoded(sources, extractor, len(times), form.encode, problems, remark)
+        if (first := next(encoded, None)) is None:
+            raise_all(problems)
+        layout = Layout(described.short_name(features), times, extractor.assembly.names)
+        form.write(stream, layout, chain([first], encoded))
     return problems
 
 
-def _pieces(
-    sources: list[NamedSource], settings: FeatureSettings, layout: Layout, problems: list[str]
-) -> Iterator[Piece]:
-    step = max(1, _PIECE_VALUES // len(layout.features))
-    for item, result in zip(sources, compute_all(sources, settings, available_cores()), strict=True):
+def _encoded(
+    sources: list[NamedSource],
+    extractor: Extractor,
+    time_columns: int,
+    encode: Callable[[Piece], Any],
+    problems: list[str],
+    remark: Remark | None,
+) -> Iterator[Any]:
+    def compute(index: int, samples: np.ndarray) -> tuple[Any, list[Piece]]:
+        """A long clip's later pieces wait, since their text would take several times the room of their numbers."""
+        name, source, _ = sources[index]
+        values = extractor(samples, str(source))
+        ends = np.full(len(values), np.nan if source.end is None else source.end)
+        times = np.column_stack([row_starts(source, len(values), extractor.settings), ends])[:, :time_columns]
+        name, step = name.encode(errors="backslashreplace").decode(), max(1, _PIECE_VALUES // values.shape[1])
+        pieces = [Piece(name, times[row : row + step], values[row : row + step]) for row in range(0, len(values), step)]
+        return encode(pieces[0]), pieces[1:]
+
+    results = over_clips(compute, [item.source for item in sources], extractor.parts, available_cores(), remark)
+    for result in as_listed(results, len(sources)):
         if isinstance(result, ParaboostError):
             problems.append(str(result))
-            continue
-        ends = np.full(len(result), np.nan if item.source.end is None else item.source.end)
-        times = np.column_stack([row_starts(item.source, len(result), settings), ends])[:, : len(layout.times)]
-        name = item.name.encode(errors="backslashreplace").decode()
-        for first in range(0, len(result), step):
-            yield Piece(name, times[first : first + step], result[first : first + step])
+        else:
+            yield result[0]
+            yield from map(encode, result[1])
 
 
-def _write_csv(path: Path, layout: Layout, pieces: Iterator[Piece]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as stream:
-        stream.write(",".join(map(_csv_text, ["file", *layout.times, *layout.features])) + "\n")
-        for piece in pieces:
-            stream.writelines(_lines(_csv_text(piece.name), piece, missing=""))
+def _write_csv(stream: IO[bytes], layout: Layout, texts: Iterator[bytes]) -> None:
+    stream.write((",".join(map(_csv_text, ["file", *layout.times, *layout.features])) + "\n").encode())
+    stream.writelines(texts)
 
 
-def _write_arff(path: Path, layout: Layout, pieces: Iterator[Piece]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as stream:
-        stream.write(f"@relation {arff_text(layout.feature_set)}\n\n@attribute file string\n")
-        stream.writelines(f"@attribute {arff_text(name)} numeric\n" for name in [*layout.times, *layout.features])
-        stream.write("\n@data\n")
-        for piece in pieces:
-            stream.writelines(_lines(arff_text(piece.name), piece, missing="?"))
+def _write_arff(stream: IO[bytes], layout: Layout, texts: Iterator[bytes]) -> None:
+    numeric = "".join(f"@attribute {arff_text(name)} numeric\n" for name in [*layout.times, *layout.features])
+    stream.write(f"@relation {arff_text(layout.feature_set)}\n\n@attribute file string\n{numeric}\n@data\n".encode())
+    stream.writelines(texts)
 
 
 def _csv_text(text: str) -> str:
@@ -102,13 +120,18 @@ def arff_text(text: str) -> str:
     return "'" + escaped.replace("\n", r"\n").replace("\r", r"\r").replace("\t", r"\t") + "'"
 
 
-def _lines(name: str, piece: Piece, missing: str) -> Iterator[str]:
+def _lines(name: str, piece: Piece, missing: str) -> bytes:
     """Arrow prints the shortest text that reads back as the same float32, several times faster than Python does."""
+    import pyarrow.compute as pc
+
     rows, width = piece.values.shape
     cells = pc.cast(_arrow(piece.values.ravel()), pa.string())
     by_row = pa.ListArray.from_arrays(_arrow(np.arange(rows + 1, dtype=np.int32) * np.int32(width)), cells)
-    for times, numbers in zip(piece.times.tolist(), pc.binary_join(by_row, ",").to_pylist(), strict=True):
-        yield ",".join([name, *(str(time) if time == time else missing for time in times), numbers]) + "\n"
+    lines = []
+    for times, values in zip(piece.times.tolist(), pc.binary_join(by_row, _texts([","])[0]).to_pylist(), strict=True):
+        numbers = ",".join([*map(str, times), values]).replace("nan", missing)
+        lines.append(f"{name},{numbers}\n")
+    return "".join(lines).encode()
 
 
 def _arrow(vector: np.ndarray) -> pa.Array:
@@ -117,17 +140,31 @@ def _arrow(vector: np.ndarray) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(vector.dtype), len(vector), [None, pa.py_buffer(vector)])
 
 
-def _write_parquet(path: Path, layout: Layout, pieces: Iterator[Piece]) -> None:
+def _texts(texts: list[str]) -> pa.Array:
+    """Nor does this."""
+    encoded = [text.encode() for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.Array.from_buffers(
+        pa.string(), len(texts), [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    )
+
+
+def _write_parquet(stream: IO[bytes], layout: Layout, pieces: Iterator[Piece]) -> None:
     import pyarrow.parquet as pq
 
     fields = [(name, pa.float64()) for name in layout.times] + [(name, pa.float32()) for name in layout.features]
     schema = pa.schema([("file", pa.string()), *fields])
-    with pq.ParquetWriter(path, schema, use_dictionary=["file"], write_statistics=False) as writer:
+    # Compression takes half the time of writing, and gains a few percent on such numbers.
+    with pq.ParquetWriter(
+        stream, schema, use_dictionary=["file"], write_statistics=False, compression="none"
+    ) as writer:
         for group in _row_groups(pieces):
-            names = pa.array([piece.name for piece in group for _ in range(len(piece.values))], pa.string())
+            names = _texts([piece.name for piece in group for _ in range(len(piece.values))])
             times = np.concatenate([piece.times for piece in group])
             values = np.concatenate([piece.values for piece in group])
-            writer.write_table(pa.table([names, *map(_arrow, times.T), *map(_arrow, values.T)], schema=schema))
+            writer.write_table(
+                pa.Table.from_arrays([names, *map(_arrow, times.T), *map(_arrow, values.T)], schema=schema)
+            )
 
 
 def _row_groups(pieces: Iterator[Piece]) -> Iterator[list[Piece]]:
@@ -142,8 +179,8 @@ def _row_groups(pieces: Iterator[Piece]) -> Iterator[list[Piece]]:
         yield group
 
 
-_WRITERS: dict[str, Callable[[Path, Layout, Iterator[Piece]], None]] = {
-    ".csv": _write_csv,
-    ".arff": _write_arff,
-    ".parquet": _write_parquet,
+_FORMATS = {
+    ".csv": _Format(lambda piece: _lines(_csv_text(piece.name), piece, missing=""), _write_csv),
+    ".arff": _Format(lambda piece: _lines(arff_text(piece.name), piece, missing="?"), _write_arff),
+    ".parquet": _Format(lambda piece: piece, _write_parquet),
 }
