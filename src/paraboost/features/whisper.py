@@ -1,5 +1,6 @@
 """Whisper's encoder without PyTorch: `whisper-base` and its kin, `whisper:<model>`, and their frames."""
 
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
@@ -69,7 +70,8 @@ class Whisper(Pretrained):
         self.memory_mb = 300 + 3 * weights // 10**6
 
     def default_layers(self, depth: int) -> int:
-        return depth
+        """The top third of the layers serves transcription, and added nothing to the scores of other tasks."""
+        return math.ceil(2 * depth / 3)
 
     def words(self, settings: "FeatureSettings") -> str:
         return (
