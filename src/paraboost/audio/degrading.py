@@ -48,6 +48,17 @@ def delay_seconds(degradation: str) -> float:
     return _PADDING_SECONDS if degradation == "padded" else 0.0
 
 
+def describe_copies(count: int, options: AugmentOptions) -> str:
+    """A sentence for the methods paragraph."""
+    kinds = [
+        f"{'recorded' if options.noise else 'synthetic'} noise 5 to 22 dB below the speech",
+        "a recorded room" if options.rooms else "synthetic reverberation of 0.2 to 1 s",
+        "a band limit at 3 to 7 kHz, at times with a mu-law codec",
+    ]
+    copies = "one degraded copy" if count == 1 else f"{count} degraded copies, in turn"
+    return f"Each training clip had {copies} with {'; '.join(kinds[:count])}. Copies were never scored."
+
+
 def options_identity(options: AugmentOptions) -> str:
     """A digest of the audio in the options' folders. Raises ParaboostError if they cannot be used."""
     from paraboost.audio.decoding import measure_audio

@@ -9,19 +9,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from paraboost.audio.levels import active_power, frame_powers
+from paraboost.audio.spectra import FRAME, MAINS_LAG, RATE, WINDOW, correlation, magnitudes, periodicity
 
-RATE = 16000
-FRAME = 512
 FRAME_SECONDS = FRAME / RATE
 _MODEL = Path(__file__).with_name("silero") / "silero_vad_16k_sequence.onnx"
 _MODEL_CONTEXT = 64  # the model sees this many samples before each frame
 _BATCH_FRAMES = 512
 _MODEL_RMS, _MOST_GAIN = 0.05, 100  # the model misses faint speech, so each batch is brought up to a usual level
-_WINDOW = 2 * FRAME
-_MAINS_LAG = RATE // 10  # a whole number of cycles at both 50 and 60 Hz
-_HISTORY = _MAINS_LAG + FRAME
-_PITCH_HERTZ = (60, 600)
-_HARMONICS_HERTZ = (80, 2000)
+_HISTORY = MAINS_LAG + FRAME
 
 
 class Evidence(NamedTuple):
@@ -43,22 +38,10 @@ def gather_evidence(blocks: Iterable[np.ndarray]) -> tuple[Evidence, float]:
         gain = _MODEL_RMS / max(active_power(power) ** 0.5, _MODEL_RMS / _MOST_GAIN)
         frames = _windows(batch, _MODEL_CONTEXT + FRAME) * np.float32(gain)
         speech, hidden, cell = _session().run(["speech_probs", "hn", "cn"], {"input": frames, "h": hidden, "c": cell})
-        windows = _windows(batch, _WINDOW)
-        mains = _correlation(windows, _windows(batch, _WINDOW, earlier=_MAINS_LAG))
-        parts.append(np.array([speech.ravel(), power, periodicity(windows), mains], np.float32))
+        windows = _windows(batch, WINDOW)
+        mains = correlation(windows, _windows(batch, WINDOW, earlier=MAINS_LAG))
+        parts.append(np.array([speech.ravel(), power, periodicity(magnitudes(windows))[0], mains], np.float32))
     return Evidence(*np.concatenate(parts, axis=1)), count / RATE
-
-
-def periodicity(windows: np.ndarray) -> np.ndarray:
-    """How clearly each row of 64 ms shows the harmonics of one pitch, from 0 to 1."""
-    size = _WINDOW * 3 // 2  # room for the longest period
-    low, high = (hertz * size // RATE for hertz in _HARMONICS_HERTZ)
-    # Magnitudes in place of powers, so that one resonance in a noise does not pass for a pitch.
-    spectra = np.abs(np.fft.rfft(windows * np.hanning(_WINDOW).astype(np.float32), size)[:, :high])
-    spectra[:, :low] = 0
-    similarity = np.fft.irfft(spectra, size // 2)  # at half the rate
-    longest, shortest = (RATE // 2 // hertz for hertz in _PITCH_HERTZ)
-    return similarity[:, shortest:longest].max(axis=1) / np.maximum(similarity[:, 0], 1e-12)
 
 
 def _batches(blocks: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, int]]:
@@ -76,12 +59,6 @@ def _batches(blocks: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, int]]:
 def _windows(batch: np.ndarray, length: int, earlier: int = 0) -> np.ndarray:
     """For each frame, the `length` samples that end with it, or `earlier` samples before."""
     return sliding_window_view(batch[_HISTORY + FRAME - length - earlier : len(batch) - earlier], length)[::FRAME]
-
-
-def _correlation(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    first, second = (rows - rows.mean(axis=1, keepdims=True) for rows in (first, second))
-    scale = np.sqrt(np.vecdot(first, first) * np.vecdot(second, second))
-    return np.vecdot(first, second) / np.maximum(scale, 1e-12)
 
 
 @cache

@@ -1,0 +1,134 @@
+"""What each property of the recordings scores without the voice, and whether that could explain a task's result."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from paraboost.audio.properties import PROPERTIES, RECORDING_PROPERTIES
+from paraboost.evaluation.catalogue import METRICS
+from paraboost.evaluation.interface import Standing
+from paraboost.evaluation.outcome import Predictions
+from paraboost.evaluation.scoring import TaskScores
+from paraboost.evaluation.units import Units
+
+EXPLAINING_SHARE = 0.8  # of the selected system's lead over chance
+_CUTS = 15
+_PENALTY = 8.0  # in clips: a step that parts fewer than this from the rest is mostly ignored
+_MOST_TRAINING_CLIPS = 5000
+
+
+class Shortcut(NamedTuple):
+    property: str
+    metric: str
+    value: float
+    low: float
+    high: float
+    flagged: bool
+
+
+def audit(scores: TaskScores, properties: np.ndarray) -> list[Shortcut]:
+    """Learn the task from each property of the recordings alone, on the task's own splits and units.
+
+    A property is flagged if it is clearly better than chance, and gains at least 80% as much on chance as the
+    selected system does. Beating chance is not enough: anger is louder than sadness, and shorter.
+
+    Parameters
+    ----------
+    scores : the task's scores
+    properties : (clips, len(PROPERTIES)) for `scores.outcome.clips`; NaN for a clip without audio
+
+    Returns
+    -------
+    A row for each of `RECORDING_PROPERTIES`; none if there is no audio, no training set or no score.
+    """
+    scoring, ours = scores.scoring, scores.shown_units
+    if not scores.trained_here or not np.isfinite(properties).any() or not len(ours):
+        return []
+    chance, sign = scoring.chance(ours), METRICS[scores.headline].sign
+    lead = sign * (scoring.score(ours) - chance)
+    if np.isnan(lead):
+        return []
+    # What `prepare` removed may well follow the labels. With the system at chance there is nothing to explain.
+    has_result = scoring.standing(ours) > Standing.UNCLEAR
+    task, shortcuts = _Task(scores), []
+    for name, columns in RECORDING_PROPERTIES.items():
+        steps = np.hstack([_steps(properties[:, PROPERTIES.index(column)]) for column in columns])
+        units = task.answers_from(steps)
+        estimate = scoring.estimate(units)
+        explains = sign * (estimate.value - chance) >= EXPLAINING_SHARE * lead
+        flagged = has_result and explains and scoring.standing(units) > Standing.UNCLEAR
+        shortcuts.append(Shortcut(name, scores.headline, *estimate, bool(flagged)))
+    return shortcuts
+
+
+def _steps(values: np.ndarray) -> np.ndarray:
+    """(clips, cuts): whether a value lies above each cut. A weighted sum of these can take any shape."""
+    known = np.sort(values[np.isfinite(values)])
+    distinct = np.unique(known)
+    if len(distinct) <= _CUTS:
+        return values[:, None] > distinct[:-1]
+    # Besides the quantiles, the widest gap, which is where one group of recordings parts from the others.
+    inner = known[len(known) // 100 : len(known) - len(known) // 100]
+    cuts = [*np.quantile(known, np.arange(1, _CUTS) / _CUTS), inner[np.diff(inner).argmax()]]
+    return values[:, None] > np.unique(cuts)
+
+
+class _Task:
+    """A task's targets and units, to be learnt by ridge regression from other inputs than the voice."""
+
+    def __init__(self, scores: TaskScores) -> None:
+        self.outcome, self.shown = scores.outcome, scores.shown
+        self.sets = scores.sets(scores.selected, scores.shown)
+        clips = self.outcome.clips
+        # With a threshold, the sides are what the headline scores.
+        self.by_value = METRICS[scores.headline].is_error
+        if self.by_value:
+            self.targets = np.array([[np.nan if clip.value is None else clip.value] for clip in clips])
+            self.amounts = np.isfinite(self.targets).astype(float)
+        else:
+            self.amounts = scores.scoring.class_amounts()
+            self.targets = self.amounts / np.maximum(self.amounts.sum(axis=1, keepdims=True), 1e-12)
+        self.owners = np.arange(len(clips))
+        if self.outcome.unit == "speaker":
+            self.owners = scores.scoring.speakers
+        elif not scores.scoring.by_frame:
+            wholes = [(clip.corpus, clip.whole or at) for at, clip in enumerate(clips)]
+            firsts: dict[object, int] = {}
+            self.owners = np.array([firsts.setdefault(whole, at) for at, whole in enumerate(wholes)])
+
+    def answers_from(self, steps: np.ndarray) -> Units:
+        answered = []
+        for split, ours in zip(self.outcome.splits, self.sets, strict=True):
+            tested = np.array(getattr(split, self.shown), np.int64)
+            trained = np.array([*split.train, *split.dev] if self.shown == "test" else split.train, np.int64)
+            outputs = self._outputs(steps, trained, tested)
+            # Clips that share a decision are pooled, as they are for the voice.
+            sums = np.zeros((self.owners.max() + 1, outputs.shape[1]))
+            np.add.at(sums, self.owners[tested], outputs)
+            counts = np.bincount(self.owners[tested], minlength=len(sums)).clip(1)
+            answered.append(self._in_place_of(ours, (sums / counts[:, None])[self.owners[ours.clips]]))
+        return Units.of(answered)
+
+    def _outputs(self, steps: np.ndarray, trained: np.ndarray, tested: np.ndarray) -> np.ndarray:
+        trained = trained[self.amounts[trained].any(axis=1)]
+        if len(trained) > _MOST_TRAINING_CLIPS:
+            trained = np.random.default_rng(self.outcome.seed).choice(trained, _MOST_TRAINING_CLIPS, replace=False)
+        if not len(trained):
+            return np.zeros((len(tested), self.targets.shape[1]))
+        amounts = self.amounts[trained]
+        balanced = amounts / np.maximum(amounts.sum(axis=0), 1e-12)  # every class weighs the same
+        weights = balanced.sum(axis=1)
+        targets = self.targets[trained] if self.by_value else balanced / weights[:, None]
+        weights *= len(weights) / weights.sum()
+        centre, mean = (np.average(rows, 0, weights) for rows in (steps[trained], targets))
+        inputs = steps[trained] - centre
+        gram = (inputs.T * weights) @ inputs + _PENALTY * np.eye(len(centre))
+        slopes = np.linalg.solve(gram, (inputs.T * weights) @ (targets - mean))
+        # Rounded, or its last digits would break a tie between classes differently in each split.
+        return ((steps[tested] - centre) @ slopes + mean).round(9)
+
+    def _in_place_of(self, ours: Predictions, outputs: np.ndarray) -> Predictions:
+        if self.by_value:
+            return replace(ours, values=outputs[:, 0])
+        return replace(ours, predicted=outputs.argmax(axis=1), probabilities=outputs, raw=None, events=None)
