@@ -145,6 +145,22 @@ def with_covariates(alone, both, kind="classes", **arguments):
     return replace(outcome, systems=[replace(outcome.systems[0], splits=weighted), *outcome.systems[1:-1]])
 
 
+def within_corpora(outcome, train, test):
+    """The outcome as if it had trained on one corpus and tested on one."""
+
+    def of(corpus, clips):
+        return [at for at in clips if outcome.clips[at].corpus == corpus]
+
+    def cut(predictions):
+        kept = np.isin(predictions.clips, of(test, predictions.clips))
+        return replace(predictions, **{key: one[kept] for key, one in vars(predictions).items() if one is not None})
+
+    for system in outcome.systems:
+        outcome = answering(outcome, system.name, cut)
+    splits = [Split(one.name, of(train, one.train), of(train, one.dev), of(test, one.test)) for one in outcome.splits]
+    return replace(outcome, splits=splits)
+
+
 def as_saved_model(outcome):
     """What scoring a saved model on the first split's test clips gives: one system, and no training or dev set."""
     test = outcome.systems[0].splits[0].test

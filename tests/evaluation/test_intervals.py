@@ -1,10 +1,13 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import stats
 from simulated_speakers import Population, coverage
+from sklearn.metrics import f1_score, r2_score, roc_auc_score
 
-from paraboost.evaluation.intervals import MOST_BLOCKS, Bootstrap, holm, paired_test
-from paraboost.evaluation.metrics import ccc, pearson, uaauc, uar
+from paraboost.evaluation.intervals import MOST_BLOCKS, Bootstrap
+from paraboost.evaluation.metrics import ccc, mae, pearson, uaauc, uar
 
 
 @pytest.mark.parametrize("speakers", [10, 40])
@@ -16,8 +19,10 @@ from paraboost.evaluation.metrics import ccc, pearson, uaauc, uar
         pytest.param(Population(clips=1, shares=(0.5, 0.5), one_class_each=True), marks=pytest.mark.slow),
         pytest.param(Population(metric="uaauc", skill=2, clips=200, shares=(0.85, 0.15)), marks=pytest.mark.slow),
         pytest.param(Population(metric="pearson", clips=10), marks=pytest.mark.slow),
+        pytest.param(Population(metric="mae", clips=10), marks=pytest.mark.slow),
+        pytest.param(Population(metric="r2", clips=10), marks=pytest.mark.slow),
     ],
-    ids=["plain", "high score", "one clip a speaker", "uaauc", "pearson"],
+    ids=["plain", "high score", "one clip a speaker", "uaauc", "pearson", "mae", "r2"],
 )
 def test_the_interval_covers_the_population_score(population, speakers):
     assert 0.92 <= coverage(population, speakers, trials=2000 if population.metric == "uaauc" else 800)[0] <= 0.98
@@ -32,6 +37,11 @@ def test_resamples_match_scoring_the_resampled_units():
     cases = [
         (bootstrap.recall(truth, truth == predicted), uar, predicted, 1e-9),
         (bootstrap.uaauc(truth, probabilities), uaauc, probabilities, 2e-3),  # resampled to first order
+        (bootstrap.r2(truth, values), r2_score, values, 1e-9),
+        (bootstrap.mean_error(np.abs(truth - values)), mae, values, 1e-9),
+        (bootstrap.f1(truth, predicted, weighted=False), partial(f1_score, average="macro"), predicted, 1e-9),
+        (bootstrap.f1(truth, predicted, weighted=True), partial(f1_score, average="weighted"), predicted, 1e-9),
+        (bootstrap.auc(truth == 2, values), lambda truth, values: roc_auc_score(truth == 2, values), values, 2e-3),
         (bootstrap.correlations(truth, values)[0], pearson, values, 1e-9),
         (bootstrap.correlations(truth, values)[1], ccc, values, 1e-9),
     ]
@@ -49,8 +59,7 @@ def accuracy_of(right, speakers):
 @pytest.mark.parametrize(("speakers", "given"), [(3, False), (4, True)])
 def test_nothing_is_claimed_below_four_speakers(speakers, given):
     random, owners = np.random.default_rng(0), np.arange(120) % speakers
-    one, other = (accuracy_of(random.random(120) < 0.7, owners) for _ in range(2))
-    assert np.isfinite([*one.estimate()[1:], paired_test(one, other)[1]]).tolist() == [given] * 3
+    assert np.isfinite(accuracy_of(random.random(120) < 0.7, owners).estimate()[1:]).tolist() == [given] * 2
 
 
 def test_a_perfect_score_keeps_an_interval():
@@ -62,24 +71,3 @@ def test_blocks_of_speakers_give_the_interval_of_single_speakers():
     right = np.random.default_rng(0).random(5 * MOST_BLOCKS) < 0.7
     _, low, high = accuracy_of(right, np.arange(len(right))).estimate()
     assert high - low == pytest.approx(2 * 1.96 * np.sqrt(0.21 / len(right)), rel=0.08)
-
-
-def test_the_paired_test_is_students_when_speakers_weigh_the_same():
-    random, speakers = np.random.default_rng(1), np.repeat(np.arange(8), 50)
-    ease = random.uniform(0.4, 0.8, 8)[speakers]
-    one, other = random.random(400) < ease + 0.08, random.random(400) < ease
-    gap, p = paired_test(accuracy_of(one, speakers), accuracy_of(other, speakers))
-    expected = stats.ttest_rel(one.reshape(8, -1).mean(axis=1), other.reshape(8, -1).mean(axis=1))
-    assert stats.t.isf(p / 2, 7) == pytest.approx(expected.statistic, rel=0.06)  # the resamples are random
-    assert gap[1:] == pytest.approx(tuple(expected.confidence_interval()), abs=0.005)
-
-
-def test_a_difference_that_never_varies_falls_back_on_the_sign_test():
-    speakers = np.arange(6)
-    right, wrong = accuracy_of(np.ones(6, bool), speakers), accuracy_of(np.zeros(6, bool), speakers)
-    assert paired_test(right, right)[1] == 1
-    assert paired_test(right, wrong)[1] == pytest.approx(stats.binomtest(6, 6).pvalue)
-
-
-def test_holm():
-    assert holm([0.01, np.nan, 0.04, 0.03, 0.6]) == pytest.approx([0.04, np.nan, 0.09, 0.09, 0.6], nan_ok=True)

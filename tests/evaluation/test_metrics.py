@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn import metrics
 from sklearn.metrics import accuracy_score, recall_score, roc_auc_score
 
 from paraboost.core.types import UNKNOWN, Event
-from paraboost.evaluation.metrics import accuracy, ccc, event_f1, matched_labels, pearson, uaauc, uar
+from paraboost.evaluation.metrics import accuracy, ccc, event_f1, mae, matched_labels, pearson, roc_curve, uaauc, uar
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -27,6 +28,18 @@ def test_scores_without_labels_are_nan(size):
     truth, zeros = np.full(size, UNKNOWN), np.zeros(size, int)
     scores = [uar(truth, zeros), accuracy(truth, zeros), uaauc(truth, np.ones((size, 2))), event_f1([[]], [[]])]
     assert np.isnan([*scores, pearson(np.full(size, np.nan), zeros), ccc(np.full(size, np.nan), zeros)]).all()
+
+
+def test_the_roc_curve_is_scikit_learns():
+    random = np.random.default_rng(0)
+    positive = random.random(200) < 0.3
+    scores = (random.normal(size=200) + positive).round(1)
+    expected = metrics.roc_curve(positive, scores, drop_intermediate=False)[:2]
+    np.testing.assert_allclose(roc_curve(positive, scores), expected, atol=1e-12)
+
+
+def test_the_error_leaves_out_unknown_values():
+    assert mae(np.array([1, np.nan, 4]), np.array([2.0, 100, 2])) == 1.5
 
 
 def test_correlations():

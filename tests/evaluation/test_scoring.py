@@ -3,63 +3,146 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from outcomes import make_outcome, settings_of
+from outcomes import answering, make_outcome, selecting, settings_of
+from scipy import stats
+from simulated_pairs import scoring_for
+from sklearn import metrics
 
 from paraboost.core.types import Split
+from paraboost.evaluation.catalogue import METRICS
 from paraboost.evaluation.groups import levels, without_audio
-from paraboost.evaluation.intervals import paired_test
-from paraboost.evaluation.metrics import event_f1, pearson, uaauc, uar
+from paraboost.evaluation.interface import Standing
+from paraboost.evaluation.metrics import event_f1, uaauc, uar
 from paraboost.evaluation.outcome import Predictions, TaskClip
-from paraboost.evaluation.scoring import TaskScores
-
-
-def winners(outcome):
-    return [outcome.systems[system].splits[split].test for split, system in enumerate(outcome.selected)]
+from paraboost.evaluation.units import Units
+from paraboost.tasks.scorings import scores_of
 
 
 def pooled(outcome, field):
-    return np.concatenate([getattr(test, field) for test in winners(outcome)])
+    """One field of the selected system's labelled test units."""
+    tests = [split.test for split in outcome.systems[0].splits]
+    return np.concatenate([getattr(test, field)[test.truth >= 0] for test in tests])
 
 
-def test_selected_pools_each_folds_winner():
-    outcome = replace(make_outcome("two_steps", folds=4, hidden=0.3), selected=[0, 1, 1, 0])
-    scores = TaskScores(outcome)
-    truth, predicted = pooled(outcome, "truth"), pooled(outcome, "probabilities").argmax(axis=1)
-    test = scores.of(scores.selected, "test")
-    assert test.estimate("uar").value == pytest.approx(uar(truth, predicted))
-    assert test.estimate("uar_step1").value == pytest.approx(uar(np.minimum(truth, 1), np.minimum(predicted, 1)))
-    assert test.confusion[0, 1] == np.sum((truth == 0) & (predicted == 1))
-    assert test.confusion.sum() == np.sum(truth >= 0) < len(truth)
+def measured(outcome):
+    return {name: score.value for name, score in scores_of(outcome).of("selected", "test").metrics.items()}
+
+
+def class_scores(truth, predicted):
+    return {
+        "uar": metrics.balanced_accuracy_score(truth, predicted),
+        "accuracy": metrics.accuracy_score(truth, predicted),
+        "macro_f1": metrics.f1_score(truth, predicted, average="macro"),
+        "weighted_f1": metrics.f1_score(truth, predicted, average="weighted"),
+    }
+
+
+def test_classes_in_two_steps_agree_with_scikit_learn_when_pooled_over_folds():
+    outcome = selecting(make_outcome("two_steps", folds=4, hidden=0.3), ["svm", "stump", "stump", "svm"])
+    truth, predicted = pooled(outcome, "truth"), pooled(outcome, "predicted")
+    first_step = metrics.balanced_accuracy_score(truth > 0, predicted > 0)
+    assert measured(outcome) == pytest.approx(class_scores(truth, predicted) | {"uar_step1": first_step})
+    assert np.array_equal(scores_of(outcome).shown_units.confusion(3), metrics.confusion_matrix(truth, predicted))
+    assert len(truth) < len(outcome.clips)
+
+
+@pytest.mark.parametrize("positive", [0, 1])
+def test_two_classes_agree_with_scikit_learn_at_an_operating_point(positive):
+    outcome = make_outcome(classes="ab", folds=3, hidden=0.3, each=11, positive=positive)
+    outcome = answering(outcome, "selected", lambda test: replace(test, predicted=(test.probabilities[:, 1] > 0.2) * 1))
+    truth, predicted = pooled(outcome, "truth"), pooled(outcome, "predicted")
+    probability = pooled(outcome, "probabilities")[:, positive]
+    assert measured(outcome) == pytest.approx(
+        class_scores(truth, predicted)
+        | {
+            "auc": metrics.roc_auc_score(truth == positive, probability),
+            "brier": metrics.brier_score_loss(truth == positive, probability),
+            "sensitivity": metrics.recall_score(truth, predicted, pos_label=positive),
+            "specificity": metrics.recall_score(truth, predicted, pos_label=1 - positive),
+            "ppv": metrics.precision_score(truth, predicted, pos_label=positive),
+            "npv": metrics.precision_score(truth, predicted, pos_label=1 - positive),
+        }
+    )
+
+
+@pytest.mark.parametrize("classes", [[], ["low", "high"]])
+def test_values_agree_with_scikit_learn(classes):
+    outcome = make_outcome("regression", classes, folds=3, hidden=0.3)
+    truth, values, (low, high) = pooled(outcome, "true_values"), pooled(outcome, "values"), pooled(outcome, "bounds").T
+    expected = {
+        "mae": metrics.mean_absolute_error(truth, values),
+        "rmse": np.sqrt(metrics.mean_squared_error(truth, values)),
+        "r2": metrics.r2_score(truth, values),
+        "pearson": stats.pearsonr(truth, values).statistic,
+        "ccc": 1 - np.mean((truth - values) ** 2) / np.mean((truth[:, None] - values) ** 2),
+        "coverage": np.mean((low <= truth) & (truth <= high)),
+    }
+    assert measured(outcome) == pytest.approx(expected | (class_scores(truth > 0, values > 0) if classes else {}))
 
 
 def test_frames_are_scored_raw_smoothed_and_as_events():
-    outcome = make_outcome("frames", folds=3, hidden=0.3, each=3)
-    scores = TaskScores(outcome)
-    events = [(outcome.clips[at].events, found) for test in winners(outcome) for at, found in test.events.items()]
+    outcome = make_outcome("events", folds=3, hidden=0.3, each=3)
+    tests = [split.test for split in outcome.systems[0].splits]
+    events = [(outcome.clips[at].events, found) for test in tests for at, found in test.events.items()]
     expected = {
         "uaauc": uaauc(pooled(outcome, "truth"), pooled(outcome, "probabilities")),
         "uaauc_raw": uaauc(pooled(outcome, "truth"), pooled(outcome, "raw")),
         "event_f1": event_f1(*zip(*(pair for pair in events if pair[0] is not None), strict=True)),
     }
-    assert {name: scores.of(scores.selected, "test").estimate(name).value for name in expected} == pytest.approx(
-        expected
-    )
+    assert {name: measured(outcome)[name] for name in expected} == pytest.approx(expected)
 
 
-def test_values_are_scored_against_their_clips():
-    outcome = make_outcome("numeric", ["low", "high"], hidden=0.3)
-    scores = TaskScores(outcome)
-    truth = np.array([outcome.clips[at].value for at in pooled(outcome, "clips")], float)
-    expected = pearson(truth, pooled(outcome, "values"))
-    assert scores.of(scores.selected, "test").estimate("pearson").value == pytest.approx(expected)
+@pytest.mark.parametrize(
+    ("kind", "classes"), [("classes", "ab"), ("two_steps", "abc"), ("regression", ""), ("events", "abc")]
+)
+def test_every_metric_has_words_and_an_interval_and_the_units_contributions_sum_to_the_score(kind, classes):
+    scores = scores_of(make_outcome(kind, classes, folds=3, each=4))
+    scored, scoring = scores.of("selected", "test"), scores.scoring
+    assert set(scored.metrics) == set(scoring.measures) <= set(METRICS)
+    assert all(low < high and low <= value <= high for value, low, high in map(scored.estimate, scored.metrics))
+    assert scoring.score(scores.shown_units) == pytest.approx(scored.metrics[scores.headline].value)
+    for metric in (scores.headline, scoring.added_metric):
+        sums = [part.sum() for part in scoring.parts(metric, scores.shown_units)]
+        assert sums == pytest.approx([scored.metrics[metric].value] * 2)
+
+
+def standings(values_from, speakers, trials):
+    """On a skewed target, as questionnaire scores are."""
+    random, owners = np.random.default_rng(0), np.repeat(np.arange(speakers), 8)
+    scoring, zeros = scoring_for("mae", owners, classes=0), np.zeros(len(owners), int)
+    for _ in range(trials):
+        truth = random.exponential(size=speakers)[owners] + random.exponential(size=len(owners))
+        fields = {"true_values": truth, "values": values_from(truth, random), "training_mean": zeros + 2.0}
+        yield scoring.standing(Units(np.arange(len(owners)), zeros, zeros, zeros[:, None], **fields))
+
+
+def test_a_number_is_better_than_the_mean_only_if_it_follows_the_truth():
+    def shuffled(truth, random):
+        return random.permutation(truth)
+
+    def near_the_median(truth, random):
+        return 1.68 + random.normal(0, 0.01, len(truth))
+
+    assert Standing.CLEAR not in set(standings(shuffled, 10, 60))
+    assert list(standings(near_the_median, 300, 20)).count(Standing.CLEAR) <= 1
+    assert set(standings(lambda truth, random: truth + random.normal(0, 0.5, len(truth)), 20, 5)) == {Standing.CLEAR}
 
 
 def test_the_baseline_is_the_best_svm_on_dev_and_each_comparison_counts_once():
     systems = {"weak": settings_of("svm"), "svm": settings_of("svm"), "stump": settings_of("stump")}
-    scores = TaskScores(make_outcome(systems=systems, speakers=24))
-    assert (scores.baseline, scores.selected) == ((1,), (2,))
-    raw = [paired_test(*(scores.of((at,), "test").metrics["uar"] for at in (other, 1)))[1] for other in (0, 2)]
-    assert min(test.p for test in scores.against(scores.baseline).values()) == pytest.approx(2 * min(raw))
+    scores = scores_of(make_outcome(systems=systems, speakers=36))
+    assert (scores.baseline, scores.twin) == ("svm", "stump")
+    tests, raw = scores.against("svm"), [scores.test(name, "svm").p for name in ("weak", "stump")]
+    assert min(test.p for test in tests.values()) == pytest.approx(2 * min(raw))
+    assert tests["selected"] == tests["stump"]
+    assert list(scores.all_pairs()) == [("selected", "weak"), ("selected", "svm"), ("weak", "svm")]
+
+
+def test_each_fold_has_its_own_best_svm():
+    outcome = make_outcome(systems={name: settings_of("svm") for name in "xy"}, folds=6, skills=[1, 1])
+    scores = scores_of(outcome)
+    assert scores.baseline not in scores.names
+    assert scores.same(scores.baseline, "selected")
 
 
 def test_numbers_are_cut_into_ranges_and_words_are_not():
@@ -76,7 +159,7 @@ def with_groups(outcome, value):
 
 
 def score_without_audio(outcome, column):
-    units = without_audio(TaskScores(outcome), [column])
+    units = without_audio(scores_of(outcome), [column], "uar")
     return uar(units.truth, units.predicted)
 
 
@@ -89,6 +172,14 @@ def test_a_column_scores_only_by_what_it_showed_outside_test():
     assert score_without_audio(telling_in_test, "site") == pytest.approx(1 / 3)
 
 
+def test_a_column_predicts_a_number_by_its_levels():
+    outcome = make_outcome("regression", speakers=30)
+    telling = scores_of(with_groups(outcome, lambda _, clip: str(clip.value)))
+    errors = [telling.scoring.score(without_audio(own, ["site"], "mae")) for own in (telling, scores_of(outcome))]
+    assert errors[0] < 0.25
+    assert errors[1] == pytest.approx(telling.scoring.chance(telling.shown_units), rel=0.02)
+
+
 def test_age_alone_tells_typical_voices_in_the_saarbruecken_table(corpora):
     (table,) = [path for path in corpora.glob("*/clips.csv") if "typicality" in path.read_text().partition("\n")[0]]
     rows = list(csv.DictReader(table.read_text().splitlines()))
@@ -98,7 +189,9 @@ def test_age_alone_tells_typical_voices_in_the_saarbruecken_table(corpora):
         for row, label in zip(rows, labels, strict=True)
     ]
     sets = [[at for at, row in enumerate(rows) if row["partition"] == name] for name in ("train", "dev", "test")]
-    dev, test = (Predictions(np.array(chosen), labels[chosen], np.ones((len(chosen), 2))) for chosen in sets[1:])
+    dev, test = (
+        Predictions(np.array(chosen), labels[chosen], labels[chosen], np.ones((len(chosen), 2))) for chosen in sets[1:]
+    )
     outcome = make_outcome(classes="ab", systems={"svm": settings_of("svm")})
     system = replace(outcome.systems[0], splits=[replace(outcome.systems[0].splits[0], dev=dev, test=test)])
     outcome = replace(outcome, clips=clips, splits=[Split("fixed", *sets)], systems=[system])

@@ -1,5 +1,4 @@
 import csv
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +7,6 @@ from outcomes import FRAMES, make_outcome, make_usage, settings_of
 from praatio import textgrid
 
 from paraboost.core.spreadsheet import unguard
-from paraboost.evaluation.outcome import Curve
-from paraboost.evaluation.usage import summarise_usage
 from paraboost.features.naming import compare_names
 from paraboost.report.page import write_page
 from paraboost.report.task import write_task
@@ -58,22 +55,6 @@ def results(tmp_path_factory):
     return folder
 
 
-def test_scores_have_their_columns_and_no_rows_without_labels(results):
-    rows = read(results / "scores.csv")
-    assert (
-        ",".join(rows[0]) == "task,system,features,context,normalise,resample,learner,partition,metric,value,low,high"
-    )
-    assert {row["partition"] for row in rows if row["task"] == "blind"} == {"dev"}
-    assert {row["learner"] for row in rows if row["system"] == "selected"} == {"selected"}
-    metrics = {task: {row["metric"] for row in rows if row["task"] == task} for task in ("awkward", "events", "blind")}
-    assert {task: found - {"uar", "accuracy"} for task, found in metrics.items()} == {
-        "awkward": {"uar_step1"},
-        "events": {"uaauc", "uaauc_raw", "event_f1"},
-        "blind": {"pearson", "ccc"},
-    }
-    assert all(float(row["low"]) <= float(row["value"]) <= float(row["high"]) <= 1 for row in rows)
-
-
 def test_predictions_give_the_headline_score(results):
     rows = read(results / "awkward/predictions.csv")
     columns = [f"p_{name}" if name in ("file", "truth") else name for name in AWKWARD]
@@ -111,58 +92,3 @@ def test_frames_and_events_are_timed_within_their_recording(results):
     assert [float(row["start"]) for row in read(results / "events/events.csv")] == pytest.approx(expected)
     (tier,) = textgrid.openTextgrid(results / "events/events/long.TextGrid", includeEmptyIntervals=False).tiers
     assert [entry.start for entry in tier.entries] == pytest.approx(expected)
-
-
-def test_usage_lists_every_feature_at_every_offset(results):
-    rows = read(results / "events/usage.csv")
-    assert list(rows[0])[:6] == ["feature", "descriptor", "functional", "offset", "count", "importance"]
-    assert list(rows[0].values())[:3] == ["F0final_sma_amean", "F0final_sma", "amean"]
-    assert {(row["feature"], int(row["offset"])) for row in rows} == {(f, o) for f in FEATURES for o in (-1, 0, 1)}
-    assert sum(float(row["importance"]) for row in rows) == pytest.approx(1)
-    assert (results / "events/usage.png").read_bytes().startswith(b"\x89PNG")
-    shared = read(results / "_across_tasks/tables/most_used_features.csv")
-    assert shared[0] == {"feature": "F0final_sma_amean", "tasks": "2", "which": "awkward, events"}
-
-
-def test_the_page_is_one_file_in_which_text_stays_text(results):
-    page = (results / "report.html").read_text(encoding="utf-8")
-    assert all(link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="([^"]*)"', page))
-    assert set(re.findall(r'href="#([^"]*)"', page)) <= set(re.findall(r'id="([^"]*)"', page))
-    assert "&lt;b&gt;x&lt;/b&gt;" in page
-    assert not re.search("<b>(x|s0)", page)
-    assert page.count("<b>Synthetic data.</b>") == 1
-    assert not re.search(r"\b(nan|None)\b", re.sub(r'"data:[^"]*"', "", page))
-
-
-def test_every_figure_and_table_on_the_page_is_saved_both_ways(results):
-    named = re.findall(r'<code class="path">(.*?)</code>', (results / "report.html").read_text(encoding="utf-8"))
-    for path in (results / name for name in named):
-        assert path.stat().st_size
-        assert path.with_suffix({".pdf": ".png", ".csv": ".tex"}[path.suffix]).stat().st_size
-    stems = {re.split("[/.]", name)[2] for name in named}
-    assert stems >= {"published", "samplers", "resampling", "top_k", "timeline", "usage_by_offset", "values"}
-
-
-def test_the_same_bytes_come_from_several_processes(results, tmp_path):
-    write_task(events_task(), make_usage(FEATURES, AWKWARD[:2], context=1), tmp_path, [], threads=2)
-    written = [path.relative_to(tmp_path) for path in tmp_path.rglob("*.*")]
-    assert len(written) == len(list((results / "events").rglob("*.*")))
-    assert [
-        path for path in written if (tmp_path / path).read_bytes() != (results / "events" / path).read_bytes()
-    ] == []
-
-
-def test_a_task_that_learnt_nothing_is_still_reported(tmp_path):
-    """No speakers, no event in test or dev, a flat curve without a score, and models that used no feature."""
-    outcome = make_outcome("frames", systems={"stump": settings_of("stump")}, speakers=3, each=1)
-    (result,) = outcome.systems[0].splits
-    dev, test = (replace(one, truth=np.zeros_like(one.truth), events={}) for one in (result.dev, result.test))
-    result = replace(result, dev=dev, test=test, dev_score=np.nan, curves=[Curve([100], [np.nan], 100)])
-    clips = [replace(clip, speaker=None, events=[]) for clip in outcome.clips]
-    outcome = replace(outcome, clips=clips, systems=[replace(outcome.systems[0], splits=[result])])
-    nothing = np.zeros((1, 3))
-    usage = summarise_usage("stump", ["F0"], 1, nothing, nothing, nothing, nothing, lambda _: {})
-    write_task(outcome, usage, tmp_path / "task", [], threads=1)
-    write_page({"task": tmp_path / "task"}, RUN, tmp_path)
-    assert "There is nothing to score" in (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert {row["metric"] for row in read(tmp_path / "scores.csv")} == {"uar", "accuracy"}

@@ -96,14 +96,14 @@ class Scoring(ABC):
         """The metrics by which a column of the table may rival the audio."""
         return [self.headline]
 
-    @property
+    @cached_property
     def unit(self) -> str:
         """The word for what gets one decision."""
         if self.by_frame:
             return "frame"
         if self.outcome.unit == "speaker":
             return "speaker"
-        return "recording" if any(corpus.segment for corpus in self.outcome.corpora.values()) else "clip"
+        return "recording" if any(clip.whole for clip in self.outcome.clips) else "clip"
 
     @cached_property
     def speakers(self) -> np.ndarray:

@@ -156,7 +156,8 @@ class Bootstrap:
         """The AUC of two classes, either of which may be the one with few speakers."""
         one, other = self._placed([positive], scores[None])
         draws = one.draws - (other.draws - other.value)
-        return Resampled(one.value, draws, one.weights + other.weights, size=min(one.size, other.size))
+        size = 4 / (1 / one.size + 1 / other.size)  # as for the mean of two recalls
+        return Resampled(one.value, draws, one.weights + other.weights, size=size)
 
     def correlations(self, truth: np.ndarray, predicted: np.ndarray) -> list[Resampled]:
         """Pearson's r and Lin's concordance."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from paraboost.evaluation.catalogue import METRICS
 from paraboost.evaluation.intervals import Estimate
-from paraboost.evaluation.outcome import SystemOutcome, TaskOutcome
+from paraboost.evaluation.outcome import VOICE, SystemOutcome, TaskOutcome
 from paraboost.evaluation.scoring import TaskScores
 from paraboost.evaluation.words import counted, in_words
 from paraboost.learners.table import learner
@@ -82,14 +82,20 @@ def makeup(scores: TaskScores) -> str:
     """What the selected system is made of."""
     if not scores.trained_here:
         return "the saved model"
-    splits = scores.systems[scores.selected].splits
+    if VOICE in scores.systems:
+        return f"{in_words(scores.outcome.covariates)}, with the voice: {_members_in_words(scores, VOICE)}"
+    return _members_in_words(scores, scores.selected)
+
+
+def _members_in_words(scores: TaskScores, system: str) -> str:
+    splits = scores.systems[system].splits
     shares = {
         member.name: np.mean([split.weights.get(member.name, 0) / sum(split.weights.values()) for split in splits])
-        for member in scores.members(scores.selected)
+        for member in scores.members(system)
         if all(split.weights for split in splits)
     }
     if len(shares) < 2:
-        return next(iter(shares), scores.selected)
+        return next(iter(shares), system)
     names = sorted(shares, key=shares.__getitem__, reverse=True)
     others = [counted(len(names) - NAMED_MEMBERS, "other")] if len(names) > NAMED_MEMBERS else []
     if all(np.count_nonzero(list(split.weights.values())) == 1 for split in splits):
