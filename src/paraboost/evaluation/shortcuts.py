@@ -12,7 +12,9 @@ from paraboost.evaluation.outcome import Predictions
 from paraboost.evaluation.scoring import TaskScores
 from paraboost.evaluation.units import Units
 
-EXPLAINING_SHARE = 0.8  # of the selected system's lead over chance
+TOGETHER = "set of properties"
+EXPLAINING_SHARE = 0.7  # of the selected system's lead over chance
+_EXPLAINING_SHARE_TOGETHER = 0.8  # between them, the properties hold a good deal of the voice
 _CUTS = 15
 _PENALTY = 8.0  # in clips: a step that parts fewer than this from the rest is mostly ignored
 _MOST_TRAINING_CLIPS = 5000
@@ -30,7 +32,7 @@ class Shortcut(NamedTuple):
 def audit(scores: TaskScores, properties: np.ndarray) -> list[Shortcut]:
     """Learn the task from each property of the recordings alone, on the task's own splits and units.
 
-    A property is flagged if it is clearly better than chance, and gains at least 80% as much on chance as the
+    A property is flagged if it is clearly better than chance, and gains at least 70% as much on chance as the
     selected system does. Beating chance is not enough: anger is louder than sadness, and shorter.
 
     Parameters
@@ -40,7 +42,7 @@ def audit(scores: TaskScores, properties: np.ndarray) -> list[Shortcut]:
 
     Returns
     -------
-    A row for each of `RECORDING_PROPERTIES`; none if there is no audio, no training set or no score.
+    A row for each of `RECORDING_PROPERTIES`, and one for all together. None without audio, a training set or a score.
     """
     scoring, ours = scores.scoring, scores.shown_units
     if not scores.trained_here or not np.isfinite(properties).any() or not len(ours):
@@ -51,15 +53,23 @@ def audit(scores: TaskScores, properties: np.ndarray) -> list[Shortcut]:
         return []
     # What `prepare` removed may well follow the labels. With the system at chance there is nothing to explain.
     has_result = scoring.standing(ours) > Standing.UNCLEAR
-    task, shortcuts = _Task(scores), []
-    for name, columns in RECORDING_PROPERTIES.items():
-        steps = np.hstack([_steps(properties[:, PROPERTIES.index(column)]) for column in columns])
-        units = task.answers_from(steps)
+    task = _Task(scores)
+
+    def judged(name: str, inputs: np.ndarray, share: float, may_flag: bool) -> Shortcut:
+        units = task.answers_from(inputs)
         estimate = scoring.estimate(units)
-        explains = sign * (estimate.value - chance) >= EXPLAINING_SHARE * lead
-        flagged = has_result and explains and scoring.standing(units) > Standing.UNCLEAR
-        shortcuts.append(Shortcut(name, scores.headline, *estimate, bool(flagged)))
-    return shortcuts
+        explains = sign * (estimate.value - chance) >= share * lead
+        flagged = may_flag and explains and scoring.standing(units) > Standing.UNCLEAR
+        return Shortcut(name, scores.headline, *estimate, bool(flagged))
+
+    steps = {
+        name: np.hstack([_steps(properties[:, PROPERTIES.index(column)]) for column in columns])
+        for name, columns in RECORDING_PROPERTIES.items()
+    }
+    alone = [judged(name, inputs, EXPLAINING_SHARE, has_result) for name, inputs in steps.items()]
+    # Where each class has another artefact, no one property tells them all apart.
+    unexplained = has_result and not any(shortcut.flagged for shortcut in alone)
+    return [*alone, judged(TOGETHER, np.hstack(list(steps.values())), _EXPLAINING_SHARE_TOGETHER, unexplained)]
 
 
 def _steps(values: np.ndarray) -> np.ndarray:

@@ -10,9 +10,9 @@ from paraboost.audio.properties import PROPERTIES, SOUND_PROPERTIES
 FEWEST_CLIPS = 10  # from fewer, nothing can be said of what is usual
 _NAMES = tuple(chain(*SOUND_PROPERTIES.values()))
 _COLUMNS = [PROPERTIES.index(name) for name in _NAMES]
-_SHRINKAGE = 0.05
+_SHRINKAGE = 0.02
 _USUAL_SHARE = 0.98  # of the training clips lie within the usual distance
-_MARGIN = 1.25  # new speakers lie farther out than those that the spread was measured on
+_MARGIN = 1.05  # new speakers lie farther out than those that the spread was measured on
 
 Arrays = Mapping[str, np.ndarray]
 
@@ -32,11 +32,13 @@ def fit_familiarity(properties: np.ndarray) -> dict[str, np.ndarray]:
     sounds = sounds[np.isfinite(sounds).all(axis=1)]
     if len(sounds) < FEWEST_CLIPS:
         return {}
-    # Fitted twice, so that a few stray files in the training data do not make their kind familiar.
-    distances = _distances(_fitted(sounds), sounds)
-    arrays = _fitted(sounds[distances <= np.quantile(distances, _USUAL_SHARE, method="higher")])
+    few = len(_NAMES) / len(sounds)  # with few clips the spread is uncertain, and is taken to be wider
+    centre, spread = sounds.mean(axis=0), sounds.std(axis=0) + 0.01
+    standard = (sounds - centre) / spread
+    covariance = standard.T @ standard / len(sounds) + (_SHRINKAGE + few / 4) * np.eye(len(_NAMES))
+    arrays = {"centre": centre, "spread": spread, "whitening": np.linalg.inv(np.linalg.cholesky(covariance))}
     usual = np.quantile(_distances(arrays, sounds), _USUAL_SHARE)
-    return arrays | {"limit": np.array(usual * _MARGIN * (1 + len(_NAMES) / len(sounds)))}
+    return arrays | {"limit": np.array(usual * (_MARGIN + 2 * few))}
 
 
 def check_familiarity(arrays: Arrays) -> None:
@@ -61,14 +63,6 @@ def warning_for(arrays: Arrays, properties: np.ndarray) -> str:
     oddest = _NAMES[int(np.abs((sound - arrays["centre"]) / arrays["spread"]).argmax())]
     respect = next(words for words, names in SOUND_PROPERTIES.items() if oddest in names)
     return f"unlike the training data, most of all in its {respect}"
-
-
-def _fitted(sounds: np.ndarray) -> dict[str, np.ndarray]:
-    centre, spread = sounds.mean(axis=0), sounds.std(axis=0) + 0.01
-    standard = (sounds - centre) / spread
-    shrinkage = _SHRINKAGE + len(_NAMES) / len(sounds)
-    covariance = standard.T @ standard / len(sounds) + shrinkage * np.eye(len(_NAMES))
-    return {"centre": centre, "spread": spread, "whitening": np.linalg.inv(np.linalg.cholesky(covariance))}
 
 
 def _distances(arrays: Arrays, sounds: np.ndarray) -> np.ndarray:
