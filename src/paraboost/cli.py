@@ -53,6 +53,21 @@ def _predict(arguments: argparse.Namespace) -> int:
     )
 
 
+def _segment(arguments: argparse.Namespace) -> int:
+    from paraboost.corpus.segment_command import segment_to_files
+
+    problems, notes = segment_to_files(
+        arguments.audio,
+        arguments.segment,
+        arguments.output,
+        textgrids=arguments.textgrids,
+        force=arguments.force,
+    )
+    for note in notes:
+        print(f"note: {note}", file=sys.stderr)
+    return _name_bad_files(problems)
+
+
 def _cores(text: str) -> str:
     if text != "all" and not (text.isdecimal() and int(text) > 0):
         raise argparse.ArgumentTypeError(f"{text!r} is not a number of cores; give 1 or more, or `all`")
@@ -99,6 +114,13 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("-o", "--output", type=Path, metavar="OUT.csv", help="default: print the table")
     predict.add_argument("--speaker", help="for speaker normalisation: the one speaker of all these recordings")
     predict.add_argument("--frames", action="store_true", help="for a frame model: a row every 10 ms, not an event")
+
+    segment = command("segment", _segment, "find the speech in long recordings")
+    segment.add_argument("audio", nargs="+", metavar="AUDIO", help=_AUDIO_HELP)
+    segment.add_argument("-o", "--output", type=Path, metavar="OUT", help="a .csv or .TextGrid; default: print a table")
+    segment.add_argument("--segment", default="pauses", metavar="pauses|SECONDS", help="where to cut; default: pauses")
+    segment.add_argument("--textgrids", type=Path, metavar="DIR", help="write a TextGrid for each recording here")
+    segment.add_argument("--force", action="store_true", help="replace a file that is not this command's own output")
     return parser
 
 
