@@ -1,0 +1,95 @@
+"""What a feature measures, from its name: a phrase, its family, and whether it is a known artefact."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from paraboost.features import terms
+
+ARTEFACTS = "known artefacts"  # their family, so that none counts towards a phonetic one
+DELTA_ORDERS = ("as it is", "change", "acceleration")  # in place of a family of functionals, where there is none
+FUNCTIONAL_FAMILIES = (*DELTA_ORDERS, *terms.FUNCTIONALS)
+
+_FUNCTIONALS = {name: (family, phrase) for family, own in terms.FUNCTIONALS.items() for name, phrase in own.items()}
+_EMBEDDING = re.compile(r"(layer(\d+))_(\d+)(?:_(mean|std))?")
+_MARKS = re.compile(r"_(sma3nz|sma3|sma|de|ff0)(?=_|\[|$)")
+_VOICING = re.compile(r"U?V(?=_sma3nz|\d+-\d+_sma3nz)")
+_WHERE = {"V": " in voiced frames", "UV": " in unvoiced frames"}
+_DELTAS = ("{}", "rate of change of {}", "acceleration of {}")
+_OVER_THE_MEAN = ("peakMeanRel", "stddevNorm")
+_SHRINKING_DELTAS = ("pitch", "voicing", "jitter", "shimmer")  # families; see `contours.voiced_deltas`
+
+
+class Meaning(NamedTuple):
+    phrase: str  # a noun phrase; the name itself for a feature that we do not know
+    family: str  # one of `terms.FAMILIES`, `ARTEFACTS`, an encoder's layer, or an unknown descriptor's own name
+    artefact: str  # why the feature says nothing sound about the voice; empty for most
+    descriptor: str
+    functional: str
+    functional_family: str  # one of `FUNCTIONAL_FAMILIES`
+
+
+def describe(name: str) -> Meaning:
+    """Say what a feature measures. An artefact may help a model, but must never be offered as a finding.
+
+    Parameters
+    ----------
+    name : any column's name, whether ours, openSMILE's or a user's
+
+    Examples
+    --------
+    >>> describe("F0final_sma_quartile2")[:3]
+    ('median pitch', 'pitch', '')
+    """
+    own_name = name.rpartition(":")[2]  # a union puts the set's name before one that two of its members share
+    descriptor, _, functional = own_name.rpartition("_")
+    if own_name in terms.MEASURES:
+        phrase, family, functional_family = terms.MEASURES[own_name]
+        parts = (descriptor, functional) if "_sma" in descriptor else (own_name, "")
+        return Meaning(phrase, family, "", *parts, functional_family)
+    if embedding := _EMBEDDING.fullmatch(own_name):
+        layer, number, unit, statistic = embedding.groups("")
+        functional_family, phrase = _FUNCTIONALS.get(statistic, (DELTA_ORDERS[0], "{}"))
+        noun = f"activation of unit {int(unit)} of the encoder's layer {int(number)}"
+        return Meaning(phrase.format(noun), layer, "", layer, statistic, functional_family)
+    if not descriptor or functional not in _FUNCTIONALS:
+        descriptor, functional = own_name, ""
+    term, order = _term(descriptor)
+    functional_family, phrase = _FUNCTIONALS.get(functional, (DELTA_ORDERS[order], "{}"))
+    if term is None:
+        descriptor = name.removesuffix(f"_{functional}") if functional else name
+        return Meaning(name, descriptor, "", descriptor, functional, functional_family)
+    artefact = _artefact(term, order, functional)
+    phrase = phrase.format(term.noun) + (f" ({term.caveat})" if term.caveat else "")
+    return Meaning(phrase, ARTEFACTS if artefact else term.family, artefact, descriptor, functional, functional_family)
+
+
+def contour(descriptor: str) -> str:
+    """A descriptor's name without the marks of smoothing and of deltas."""
+    return _MARKS.sub("", descriptor)
+
+
+@cache
+def _term(descriptor: str) -> tuple[terms.Term | None, int]:
+    """The descriptor's term, filled in for it, and how many deltas were taken."""
+    order = min(2, _MARKS.findall(descriptor).count("de"))
+    voicing = _VOICING.search(descriptor)
+    bare = contour(_VOICING.sub("", descriptor)).removeprefix("pcm_fftMag_")
+    for pattern, term in terms.DESCRIPTORS.items():
+        if found := re.fullmatch(pattern, bare):
+            noun = _DELTAS[order].format(found.expand(term.noun)) + (_WHERE[voicing[0]] if voicing else "")
+            caveat = term.caveat
+            if bare.startswith("audSpec_Rfilt"):
+                caveat = f"RASTA-filtered; {terms.BAND_HERTZ[int(found[1])]} Hz in wideband audio"
+            return term._replace(noun=noun, caveat=caveat), order
+    return None, order
+
+
+def _artefact(term: terms.Term, order: int, functional: str) -> str:
+    if order and term.family in _SHRINKING_DELTAS:
+        return "this delta shrinks as a clip goes on, so it follows the clip's length"
+    if functional in _OVER_THE_MEAN and order:
+        return "it divides by the mean of a delta, which is little but rounding error"
+    if functional in _OVER_THE_MEAN and term.signed:
+        return "it divides by a mean that can be near 0 or negative"
+    return ""
