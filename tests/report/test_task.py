@@ -1,6 +1,5 @@
 import csv
 import re
-from collections import namedtuple
 from contextlib import nullcontext
 from dataclasses import replace
 
@@ -21,13 +20,13 @@ from sklearn.metrics import balanced_accuracy_score
 
 from paraboost.core.spreadsheet import unguard
 from paraboost.evaluation.outcome import Curve, Variant
+from paraboost.evaluation.shortcuts import Shortcut
 from paraboost.evaluation.usage import summarise_usage
 from paraboost.features.naming import compare_names
 from paraboost.report import task
 from paraboost.report.page import write_page
 from paraboost.report.task import write_task
 
-Shortcut = namedtuple("Shortcut", "property metric value low high flagged")
 AWKWARD = ["<b>x</b>", "=1+1", "$\\alpha$ $\\nope$", "a;b", "../x", "file", "truth", "_話"]
 FEATURES = [*compare_names()[:40], "F0final_sma_amean", *AWKWARD]
 RUN = {"version": "1.2", "versions": {"numpy": "2"}, "data_digest": "abc", "seed": 0, "synthetic_tasks": ["events"]}
@@ -177,7 +176,7 @@ def test_robustness_gives_each_conditions_score_and_warns_only_of_a_real_loss(wr
     rows = read(tmp_path / "robustness.csv")
     assert ",".join(rows[0]) == "condition,metric,value,low,high"
     conditions = outcome.systems[0].splits[0].conditions
-    found = {row["condition"]: float(row["value"]) for row in rows if row["metric"] == "uar"}
+    found = {row["condition"]: float(row["value"]) for row in rows}
     assert found == {name: uar_of(test) for name, test in conditions.items()}
     changed = float(read(tmp_path / "tables/robustness.csv")[2]["answers changed"])
     assert changed == pytest.approx(np.mean(conditions["room"].predicted != conditions["clean"].predicted), abs=1e-6)

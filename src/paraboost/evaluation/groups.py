@@ -23,7 +23,9 @@ def group_names(outcome: TaskOutcome) -> list[str]:
 
 def _numbers(cells: Sequence[str | None]) -> np.ndarray | None:
     """The column as numbers, if it holds many and nothing else."""
-    numbers = np.array(parse_numbers(cells), np.float64)
+    texts = list(set(cells))
+    parsed = dict(zip(texts, parse_numbers(texts), strict=True))
+    numbers = np.array([parsed[cell] for cell in cells], np.float64)
     if np.count_nonzero(np.isnan(numbers)) > cells.count(None):
         return None
     return numbers if len(np.unique(numbers[np.isfinite(numbers)])) > MOST_LEVELS else None

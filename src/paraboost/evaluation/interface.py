@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from enum import IntEnum
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -38,6 +39,9 @@ class Scoring(ABC):
         self.outcome = outcome
         self.headline = outcome.metric
         self.positive = 1 if outcome.positive is None else outcome.positive  # of two classes
+        # The report asks for some scores several times, and a million frames take a second to score.
+        self._measured: WeakKeyDictionary[Units, dict[str, Resampled]] = WeakKeyDictionary()
+        self._parts: WeakKeyDictionary[Units, dict[str, Parts]] = WeakKeyDictionary()
 
     @property
     @abstractmethod
@@ -119,9 +123,12 @@ class Scoring(ABC):
         """Each of these metrics, or of all the task's, that the units define."""
         if not len(units):
             return {}
-        bootstrap, measures = self.bootstrap(units), self.measures
-        measured = {name: measures[name](units, bootstrap) for name in metrics or measures}
-        return {name: score for name, score in measured.items() if not np.isnan(score.value)}
+        measures, known = self.measures, self._measured.setdefault(units, {})
+        wanted = metrics or list(measures)
+        if missing := [name for name in wanted if name not in known]:
+            bootstrap = self.bootstrap(units)
+            known |= {name: measures[name](units, bootstrap) for name in missing}
+        return {name: known[name] for name in wanted if not np.isnan(known[name].value)}
 
     def estimate(self, units: Units, metric: str = "") -> Estimate:
         """One metric, by default the headline, with its interval."""
@@ -129,8 +136,12 @@ class Scoring(ABC):
         return next((score.estimate() for score in measured.values()), Estimate(np.nan))
 
     def parts(self, metric: str, units: Units) -> Parts:
-        contributions, speakers = self.contributions(metric, units), self.speakers[units.clips]
-        return Parts(*(np.bincount(owners, contributions)[distinct(owners)] for owners in (units.clips, speakers)))
+        """The contributions, summed by clip and by speaker."""
+        known = self._parts.setdefault(units, {})
+        if metric not in known:
+            contributions, owners = self.contributions(metric, units), (units.clips, self.speakers[units.clips])
+            known[metric] = Parts(*(np.bincount(own, contributions)[distinct(own)] for own in owners))
+        return known[metric]
 
     def compare(self, one: Units, other: Units, metric: str = "") -> Comparison:
         """The paired test of two sets of answers for the same units."""

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from paraboost.evaluation.metrics import correlations, defined_mean, moments, ratio, share_below
+from paraboost.evaluation.metrics import correlations, defined_mean, moments, placements, ratio
 
 RESAMPLES = 2000
 FEWEST_SPEAKERS = 4
@@ -180,12 +180,9 @@ class Bootstrap:
         sides = np.zeros((2, self.count, 2, len(positives)))
         for label, (positive, own) in enumerate(zip(positives, scores, strict=True)):
             if positive.any() and not positive.all():
-                order = np.argsort(own)
-                ordered, blocks = own[order], self.blocks[order]
-                for side, mine in enumerate((positive[order], ~positive[order])):
-                    placed = share_below(ordered[~mine], ordered[mine])
-                    sides[side, :, 0, label] = np.bincount(blocks[mine], placed, self.count)
-                    sides[side, :, 1, label] = np.bincount(blocks[mine], minlength=self.count)
+                cells = self.blocks + self.count * ~positive
+                for row, weights in enumerate((placements(positive, own), None)):
+                    sides[:, :, row, label] = np.bincount(cells, weights, 2 * self.count).reshape(2, -1)
         return self._mean_ratio(sides[0]), self._mean_ratio(sides[1])
 
     def _times(self) -> np.ndarray:

@@ -45,20 +45,31 @@ def auc(positives: np.ndarray, negatives: np.ndarray) -> float:
     return float(share_below(np.sort(negatives), np.sort(positives)).mean())
 
 
-def auc_contributions(positive: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """What each unit adds to the AUC to first order: its DeLong placement, over the size of its side.
+def placements(positive: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """For each unit, the share of the other side's units that it beats; a tie counts half. Both sides must occur."""
+    order = np.argsort(scores)
+    ordered, sides = scores[order], positive[order]
+    ties = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))  # where each run of equal scores starts
+    sizes = np.diff(ties, append=len(scores))
+    positives = np.add.reduceat(sides, ties, dtype=np.int64)
+    among_positives, among_negatives = (
+        np.repeat((np.cumsum(counts) - counts / 2) / counts.sum(), sizes) for counts in (positives, sizes - positives)
+    )
+    placed = np.empty(len(scores))
+    placed[order] = np.where(sides, among_negatives, among_positives)
+    return placed
 
-    Each side's placements average to the AUC, so each gives up half of that, and the contributions sum to the AUC.
+
+def auc_contributions(positive: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """What each unit adds to the AUC to first order, as in DeLong's method.
+
+    Each side's placements give the whole AUC, so each gives up half of it, and the contributions sum to the AUC.
     """
-    contributions = np.zeros(len(scores))
-    if positive.any() and not positive.all():
-        order = np.argsort(scores)
-        positives, negatives = order[positive[order]], order[~positive[order]]
-        above = share_below(scores[negatives], scores[positives])
-        below = 1 - share_below(scores[positives], scores[negatives])
-        for side, placements in ((positives, above), (negatives, below)):
-            contributions[side] = (placements - placements.mean() / 2) / len(side)
-    return contributions
+    if positive.all() or not positive.any():
+        return np.zeros(len(scores))
+    placed, count = placements(positive, scores), np.count_nonzero(positive)
+    half = placed[positive].mean() / 2
+    return np.where(positive, (placed - half) / count, (1 - placed - half) / (len(scores) - count))
 
 
 def uaauc(truth: np.ndarray, probabilities: np.ndarray) -> float:

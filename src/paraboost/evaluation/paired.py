@@ -8,7 +8,7 @@ from scipy.special import gammaln, ndtr, ndtri, stdtr, stdtrit
 from paraboost.evaluation.intervals import LEVEL, UPPER, Estimate, Resampled
 
 FEWEST_FOR_SIGNIFICANCE = 6  # speakers: five who all favour one system do so by chance one time in 16
-MOST_SUMS = 2**13  # that each half of the exact test lists
+MOST_SUMS = 2**11  # that each half of the exact test lists
 NEGLIGIBLE = 1e-9  # as a share of the largest difference
 
 

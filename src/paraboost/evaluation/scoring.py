@@ -82,7 +82,14 @@ class TaskScores:
         return [getattr(split, partition) for split in self.systems[system].splits]
 
     def units(self, system: str, partition: Partition) -> Units:
+        """The selected system's test units are kept, since most of the report is about them."""
+        if (system, partition) == (self.selected, "test"):
+            return self._selected_test
         return Units.of(self.sets(system, partition))
+
+    @cached_property
+    def _selected_test(self) -> Units:
+        return Units.of(self.sets(self.selected, "test"))
 
     def of(self, system: str, partition: Partition) -> Scored:
         if (system, partition) not in self._scored:

@@ -9,7 +9,7 @@ from paraboost.core.types import UNKNOWN, Event
 from paraboost.evaluation.outcome import Predictions
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Units:
     """The labelled units of one or more sets, end to end. The fields are those of `Predictions`."""
 

@@ -13,7 +13,6 @@ from paraboost.core.types import UNKNOWN
 from paraboost.evaluation.metrics import accuracy, uaauc, uar
 from paraboost.evaluation.outcome import Predictions, SystemOutcome, TaskOutcome
 from paraboost.evaluation.words import in_words
-from paraboost.features.writing import arff_text
 from paraboost.learners.table import learner
 from paraboost.report import published
 from paraboost.report.published import BEST_BOOSTED, Published
@@ -136,6 +135,8 @@ def _tables_2018(outcome: TaskOutcome) -> list[Table]:
 
 
 def _upload_lines(outcome: TaskOutcome, system: SystemOutcome) -> Iterator[str]:
+    from paraboost.features.writing import arff_text  # slow to import, and only the challenges need it
+
     test, on_frames = system.splits[0].test, scoring_of(outcome).by_frame
     names = [GARBAGE, *outcome.classes[1:]] if on_frames else outcome.classes
     order = np.argsort([_PLACES.get(name, len(_PLACES)) for name in names], kind="stable")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
@@ -11,15 +11,13 @@ from paraboost.core.spreadsheet import write_csv
 from paraboost.evaluation.catalogue import METRICS
 from paraboost.evaluation.intervals import Estimate
 from paraboost.evaluation.paired import Comparison
-from paraboost.evaluation.scoring import Scored, TaskScores
+from paraboost.evaluation.scoring import TaskScores
+from paraboost.evaluation.shortcuts import Shortcut
 from paraboost.evaluation.units import Units
 from paraboost.evaluation.words import counted, in_words
 from paraboost.report.blocks import Section
 from paraboost.report.systems import as_gap, as_score, csv_numbers, heading, value_text
 from paraboost.report.tables import Score, Table
-
-if TYPE_CHECKING:
-    from paraboost.evaluation.shortcuts import Shortcut
 
 CLEAN = "clean"
 FRAGILE = 0.5  # the share of the lead over chance that a condition must take to count as a weakness
@@ -37,15 +35,8 @@ def condition_units(scores: TaskScores) -> dict[str, Units]:
 
 
 def write_robustness(scores: TaskScores, conditions: dict[str, Units], path: Path) -> None:
-    """For each condition the headline first, then the metrics that stand beside it."""
-    scoring = scores.scoring
-    metrics = [metric for metric in (scores.headline, *scoring.side_metrics) if metric in scoring.measures]
-    scored = {name: Scored(scoring.measure(units, metrics)) for name, units in conditions.items()}
-    rows = (
-        [name, metric, *csv_numbers(metric, own.estimate(metric))]
-        for name, own in scored.items()
-        for metric in own.metrics
-    )
+    metric = scores.headline
+    rows = ([name, metric, *csv_numbers(metric, scores.scoring.estimate(units))] for name, units in conditions.items())
     write_csv(path, ["condition", "metric", "value", "low", "high"], rows)
 
 
@@ -57,19 +48,21 @@ def robustness_section(scores: TaskScores, conditions: dict[str, Units]) -> Sect
     degraded = {name: units for name, units in conditions.items() if name != CLEAN}
     paired = {name: units for name, units in degraded.items() if np.array_equal(units.clips, clean.clips)}
     changes = {name: scoring.compare(units, clean) for name, units in paired.items()}
-    rows = [
-        [
-            name,
-            CONDITION_WORDS.get(name, "as recorded"),
-            as_score(metric, estimate),
-            as_gap(metric, changes[name].gap) if name in changes else None,
-            Score(float(np.mean(paired[name].predicted != clean.predicted))) if name in paired else None,
-        ]
-        for name, estimate in estimates.items()
-    ]
-    columns = ["condition", "what was done", heading(metric), "change", "answers changed %"]
-    if not scores.outcome.classes:
-        columns, rows = columns[:-1], [row[:-1] for row in rows]
+    # A condition can shift every answer towards one of two classes, which the headline alone does not show.
+    beside = [name for name in ("sensitivity", "specificity") if name in scoring.measures]
+
+    def row(name: str) -> dict[str, Any]:
+        units = conditions[name]
+        cells: dict[str, Any] = {"condition": name, "what was done": CONDITION_WORDS.get(name, "as recorded")}
+        cells[heading(metric)] = as_score(metric, estimates[name])
+        cells["change"] = as_gap(metric, changes[name].gap) if name in changes else None
+        cells |= {heading(other): as_score(other, scoring.estimate(units, other).value) for other in beside}
+        if scores.outcome.classes:
+            changed = Score(float(np.mean(units.predicted != clean.predicted))) if name in paired else None
+            cells["answers changed %"] = changed
+        return cells
+
+    columns, rows = list(row(CLEAN)), [list(row(name).values()) for name in conditions]
     sample = "" if len(clean) == len(scores.shown_units) else "a sample of "
     note = (
         f"Selected system, on {sample}{counted(len(clean), f'test {scoring.unit}')}. The conditions are simulated, and "
@@ -97,18 +90,18 @@ def _fragile(scores: TaskScores, clean: Units, changes: dict[str, Comparison]) -
         )
 
 
-def _estimate(shortcut: "Shortcut") -> Estimate:
+def _estimate(shortcut: Shortcut) -> Estimate:
     return Estimate(shortcut.value, shortcut.low, shortcut.high)
 
 
-def write_shortcuts(shortcuts: Sequence["Shortcut"], path: Path) -> None:
+def write_shortcuts(shortcuts: Sequence[Shortcut], path: Path) -> None:
     rows = (
         [one.property, one.metric, *csv_numbers(one.metric, _estimate(one)), bool(one.flagged)] for one in shortcuts
     )
     write_csv(path, ["property", "metric", "value", "low", "high", "flagged"], rows)
 
 
-def shortcuts_section(scores: TaskScores, shortcuts: Sequence["Shortcut"]) -> Section | None:
+def shortcuts_section(scores: TaskScores, shortcuts: Sequence[Shortcut]) -> Section | None:
     if not shortcuts:
         return None
     metric = scores.headline

@@ -4,6 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator, NullLocator
 
@@ -17,6 +18,7 @@ from paraboost.report.canvas import BLUE, GREY, ORANGE, Plot
 from paraboost.report.systems import heading
 
 MOST_PANELS = 24
+MOST_FOLDS = 30
 DASHED = (0, (3, 2))
 Series = dict[str, tuple[float, Estimate]]  # by label: the dev score, and the one shown
 
@@ -74,10 +76,12 @@ def curves_plot(scores: TaskScores) -> Plot | None:
             kind = learner(system.settings["learner"])
             if kind.stop:
                 title = f"{system.name}, step {step}" if len(steps) > 1 else system.name
-                panels.append(Panel(title, kind.stop, kind.counts_stops, list(folds)))
+                panels.append(Panel(title, kind.stop, kind.counts_stops, list(folds[:MOST_FOLDS])))
     note = "The dot marks the choice, made by default on a smoothed copy of a long curve."
     if len(scores.outcome.splits) > 1:
         note += " Each line is a fold."
+    if len(scores.outcome.splits) > MOST_FOLDS:
+        note += f" The first {MOST_FOLDS} folds are drawn."
     if len(panels) > MOST_PANELS:
         note += f" The first {MOST_PANELS} of {len(panels)} are shown."
     draw = partial(_draw_curves, panels[:MOST_PANELS], scores.headline)
@@ -92,9 +96,9 @@ def _draw_curves(panels: list[Panel], metric: str) -> Figure:
     heights = [height for height in heights if np.isfinite(height)] or [0]
     margin = 0.04 * (np.ptp(heights) or abs(heights[0]) or 1)
     for at, (axes, (title, stop, counts_stops, folds)) in enumerate(zip(all_axes, panels, strict=True)):
-        for curve in folds:
-            scaled = scale * np.array(curve.scores)
-            axes.plot(curve.stops, scaled, color=BLUE, lw=1.4 if len(folds) == 1 else 0.8, alpha=len(folds) ** -0.25)
+        lines = [np.column_stack([curve.stops, scale * np.array(curve.scores)]) for curve in folds]
+        width = 1.4 if len(folds) == 1 else 0.8
+        axes.add_collection(LineCollection(lines, color=BLUE, lw=width, alpha=len(folds) ** -0.25))
         chosen = [(curve.chosen, scale * np.interp(curve.chosen, *_ascending(curve))) for curve in folds]
         axes.plot(*zip(*chosen, strict=True), "o", color=ORANGE, mec="white", mew=0.6, ms=6, clip_on=False)
         if counts_stops:

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from paraboost.evaluation.catalogue import METRICS
 from paraboost.evaluation.corpora import corpus_cells
 from paraboost.evaluation.outcome import TaskOutcome, Variant
 from paraboost.evaluation.scoring import PARTITIONS, TaskScores
+from paraboost.evaluation.shortcuts import Shortcut
 from paraboost.evaluation.usage import Usage
 from paraboost.report import corpora, methods, robustness, training, usage_report, verdict
 from paraboost.report.answers import answers_section
@@ -27,16 +28,13 @@ from paraboost.report.tables import Table, save_table, table_block
 from paraboost.report.weaknesses import weaknesses
 from paraboost.tasks.scorings import scores_of
 
-if TYPE_CHECKING:
-    from paraboost.evaluation.shortcuts import Shortcut
-
 
 def write_task(
     outcome: TaskOutcome,
     folder: Path,
     *,
     usage: Usage | None = None,
-    shortcuts: Sequence["Shortcut"] = (),
+    shortcuts: Sequence[Shortcut] = (),
     variants: Sequence[Variant] = (),
     threads: int = 1,
 ) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """A task's answer: its score, and what may be concluded from it."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,14 +11,12 @@ from paraboost.evaluation.interface import Scoring, Standing
 from paraboost.evaluation.outcome import COVARIATES, VOICE
 from paraboost.evaluation.paired import Comparison
 from paraboost.evaluation.scoring import TaskScores
+from paraboost.evaluation.shortcuts import Shortcut
 from paraboost.evaluation.units import Units, distinct
 from paraboost.evaluation.words import counted, in_words
 from paraboost.report import systems
 from paraboost.report.systems import as_gap, as_score, p_text, value_text
 from paraboost.report.tables import bar
-
-if TYPE_CHECKING:
-    from paraboost.evaluation.shortcuts import Shortcut
 
 TONES = ("good", "doubtful", "bad")
 GOOD, DOUBTFUL, BAD = TONES
@@ -71,7 +69,7 @@ def _against_covariates(scores: TaskScores) -> Finding | None:
     return Finding(f"The voice adds nothing clear to {covariates}: {change} ({p_text(test.p)}).", BAD)
 
 
-def shortcut_words(shortcuts: Sequence["Shortcut"]) -> str:
+def shortcut_words(shortcuts: Sequence[Shortcut]) -> str:
     """What the flagged properties score, the strongest first; empty if there is none."""
     flagged = sorted((one for one in shortcuts if one.flagged), key=lambda one: -METRICS[one.metric].sign * one.value)
     if not flagged:
@@ -102,7 +100,7 @@ def _across_corpora(scores: TaskScores, cells: list[CorpusScores]) -> Finding:
     return Finding(" ".join(parts), _tone(min(standings)))
 
 
-def _against_chance(scores: TaskScores, shortcuts: Sequence["Shortcut"]) -> list[Finding]:
+def _against_chance(scores: TaskScores, shortcuts: Sequence[Shortcut]) -> list[Finding]:
     scoring, units = scores.scoring, scores.shown_units
     if np.isnan(scoring.score(units)):
         return [Finding("There is nothing to score.", DOUBTFUL)]
@@ -167,7 +165,7 @@ def _against_svm(scores: TaskScores) -> str:
     )
 
 
-def verdict(scores: TaskScores, shortcuts: Sequence["Shortcut"] = ()) -> Finding:
+def verdict(scores: TaskScores, shortcuts: Sequence[Shortcut] = ()) -> Finding:
     """A few sentences, the most important first, with the tone of the gravest."""
     findings = [_against_covariates(scores), *_against_chance(scores, shortcuts)]
     if words := collapse_words(scores, scores.selected):
@@ -207,7 +205,7 @@ def _others(scores: TaskScores) -> list[tuple[str, str, str]]:
     return others
 
 
-def answer(scores: TaskScores, shortcuts: Sequence["Shortcut"] = ()) -> dict[str, Any]:
+def answer(scores: TaskScores, shortcuts: Sequence[Shortcut] = ()) -> dict[str, Any]:
     """What the page shows first."""
     metric, units = scores.headline, scores.shown_units
     score = as_score(metric, scores.of(scores.selected, scores.shown).estimate(metric))
