@@ -10,6 +10,7 @@ from paraboost import __version__
 from paraboost.core.errors import ERROR_PREFIX, ParaboostError, explain
 
 _AUDIO_HELP = "files, folders, or a table with a `file` column"
+_EXTRACTOR_HELP = "your own function, if the model's features came from it"
 _INTERRUPTED = 130
 
 
@@ -39,18 +40,45 @@ def _name_bad_files(problems: list[str]) -> int:
     return int(bool(problems))
 
 
+def _warn(message: str) -> None:
+    print(f"warning: {message}", file=sys.stderr)
+
+
 def _extract(arguments: argparse.Namespace) -> int:
     from paraboost.features.writing import extract_to_file
 
-    return _name_bad_files(extract_to_file(arguments.audio, arguments.features, arguments.output))
+    problems = extract_to_file(
+        arguments.audio,
+        arguments.features,
+        arguments.output,
+        force=arguments.force,
+        remark=lambda path, remark: _warn(f"{path}: {remark}"),
+    )
+    return _name_bad_files(problems)
 
 
 def _predict(arguments: argparse.Namespace) -> int:
+    from paraboost.model.predicting import Options
     from paraboost.model.writing import predict_to_file
 
-    return _name_bad_files(
-        predict_to_file(arguments.model, arguments.audio, arguments.output, arguments.speaker, arguments.frames)
+    options = Options(
+        speakers=arguments.speaker,
+        frames=arguments.frames,
+        segment=arguments.segment,
+        explain=arguments.explain,
+        functions=arguments.extractor,
     )
+    messages = predict_to_file(
+        arguments.model,
+        arguments.audio,
+        arguments.output,
+        options,
+        textgrids=arguments.textgrids,
+        force=arguments.force,
+    )
+    for warning in messages.warnings:
+        _warn(warning)
+    return _name_bad_files(messages.problems)
 
 
 def _segment(arguments: argparse.Namespace) -> int:
@@ -103,24 +131,29 @@ def _parser() -> argparse.ArgumentParser:
 
     extract = command("extract", _extract, "write the features of recordings")
     extract.add_argument("audio", nargs="+", metavar="AUDIO", help=_AUDIO_HELP)
-    extract.add_argument(
-        "--features", default="compare", help="compare (default), compare13, frames141, mfcc, hf:MODEL"
-    )
+    sets = "compare (default), egemaps, praat, whisper-base, mfcc, frames141, SET/SUBSET, SET+SET, MODULE:FUNCTION ..."
+    extract.add_argument("--features", default="compare", metavar="SET", help=sets)
     extract.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help="a .csv, .arff or .parquet")
 
     predict = command("predict", _predict, "label recordings with an exported model")
     predict.add_argument("model", type=Path, metavar="MODEL", help="results/<task>/model.paraboost")
     predict.add_argument("audio", nargs="+", metavar="AUDIO", help=_AUDIO_HELP)
-    predict.add_argument("-o", "--output", type=Path, metavar="OUT.csv", help="default: print the table")
-    predict.add_argument("--speaker", help="for speaker normalisation: the one speaker of all these recordings")
-    predict.add_argument("--frames", action="store_true", help="for a frame model: a row every 10 ms, not an event")
+    predict.add_argument("-o", "--output", type=Path, metavar="OUT", help="a .csv or .TextGrid; default: print a table")
+    predict.add_argument("--segment", metavar="pauses|SECONDS", help="cut long recordings, and label each piece")
+    predict.add_argument("--explain", action="store_true", help="add the features and families behind each prediction")
+    predict.add_argument("--speaker", help="the one speaker of all these recordings")
+    predict.add_argument("--frames", action="store_true", help="for events: a row every 10 ms, not a row an event")
+    predict.add_argument("--extractor", action="append", default=[], metavar="MODULE:FUNCTION", help=_EXTRACTOR_HELP)
 
     segment = command("segment", _segment, "find the speech in long recordings")
     segment.add_argument("audio", nargs="+", metavar="AUDIO", help=_AUDIO_HELP)
     segment.add_argument("-o", "--output", type=Path, metavar="OUT", help="a .csv or .TextGrid; default: print a table")
     segment.add_argument("--segment", default="pauses", metavar="pauses|SECONDS", help="where to cut; default: pauses")
-    segment.add_argument("--textgrids", type=Path, metavar="DIR", help="write a TextGrid for each recording here")
-    segment.add_argument("--force", action="store_true", help="replace a file that is not this command's own output")
+
+    for own in (predict, segment):
+        own.add_argument("--textgrids", type=Path, metavar="DIR", help="write a TextGrid for each recording here")
+    for own in (extract, predict, segment):
+        own.add_argument("--force", action="store_true", help="replace a file that is not this command's own output")
     return parser
 
 

@@ -48,7 +48,7 @@ def segment_to_files(
     force : replace files that are not this command's own earlier output
     """
     how, sources = parse_segment(how), find_sources(items, columns)
-    table, grids = _outputs(sources, out, textgrids, force)
+    table, grids = table_and_textgrids([item.name for item in sources], out, textgrids, _COMMAND, force)
     inputs = [*map(Path, items), *(item.source.path for item in sources)]
     for output in filter(None, [table, *grids.values()]):
         output.check(inputs)
@@ -75,11 +75,11 @@ def segment_to_files(
     return Messages(problems, list(dict.fromkeys(notes)))
 
 
-def _outputs(
-    sources: list[NamedSource], out: Path | None, textgrids: Path | None, force: bool
+def table_and_textgrids(
+    names: list[str], out: Path | None, textgrids: Path | None, command: str, force: bool
 ) -> tuple[OutputFile | None, dict[str, OutputFile]]:
     """The table, and a TextGrid for each recording's name."""
-    stems = safe_stems(dict.fromkeys(item.name for item in sources))
+    stems = safe_stems(dict.fromkeys(names))
     paths = {name: textgrids / f"{stem}{_TEXTGRID}" for name, stem in stems.items()} if textgrids else {}
     if out and out.suffix.lower() == _TEXTGRID.lower():
         if len(stems) > 1 or textgrids:
@@ -89,8 +89,8 @@ def _outputs(
         paths, out = dict.fromkeys(stems, out), None
     elif out and out.suffix.lower() != ".csv":
         raise ParaboostError(f"{out}: cannot tell the format; end the name with .csv or {_TEXTGRID}")
-    table = OutputFile(out, _COMMAND, force) if out else None
-    return table, {name: OutputFile(path, _COMMAND, force) for name, path in paths.items()}
+    table = OutputFile(out, command, force) if out else None
+    return table, {name: OutputFile(path, command, force) for name, path in paths.items()}
 
 
 def _rows(cuts: list[tuple[NamedSource, Cut]], folder: Path) -> list[tuple[str, float, float]]:

@@ -19,6 +19,7 @@ class Egemaps(FeatureSet):
     shortest_seconds = 0.06
     acoustic = True
     width = 88
+    holds_gil = True  # between its many short kernels
     libraries = ("numba",)
 
     def words(self, settings: FeatureSettings) -> str:

@@ -94,6 +94,10 @@ class Union(_Combination):
     def anchored(self, name: str, config_folder: Path) -> str:
         return "+".join(member.anchored(member.name, config_folder) for member in self.members)
 
+    @property
+    def portable_name(self) -> str:
+        return "+".join(member.portable_name for member in self.members)
+
     def parts(self, settings: "FeatureSettings") -> "list[FeatureSettings]":
         return [member.parts(own)[0] for member, own in self._each(settings)]
 

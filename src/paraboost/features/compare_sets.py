@@ -27,6 +27,7 @@ class Compare(FeatureSet):
     shortest_seconds = 0.06
     acoustic = True
     width = 6373
+    holds_gil = True  # between its many short kernels
     libraries = ("numba",)
     subsets = {
         "prosody": "pitch and energy features",

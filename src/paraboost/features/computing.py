@@ -20,7 +20,7 @@ from paraboost.features.workers import can_fork, in_order
 
 SAMPLES = "samples"  # the name of audio that came as an array
 Result = TypeVar("Result")
-Remark = Callable[[str], None]  # hears what is odd about a file that was read all the same, such as being cut short
+Remark = Callable[[Path, str], None]  # hears what is odd about a file that was read all the same: it is cut short, say
 _Decoded = tuple[np.ndarray, tuple[str, ...]] | ParaboostError
 
 
@@ -93,10 +93,10 @@ def over_clips(
 
     said = set()
     for index, result, remarks in in_order(attempt, _tasks(sources, rate), threads, forks(parts)):
-        for line in (f"{sources[index].path}: {text}" for text in remarks):
-            if remark and line not in said:
-                said.add(line)
-                remark(line)
+        for text in remarks:
+            if remark and (sources[index].path, text) not in said:
+                said.add((sources[index].path, text))
+                remark(sources[index].path, text)
         yield index, result
 
 

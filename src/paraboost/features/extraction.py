@@ -70,10 +70,10 @@ def extract(
     if (samples := given_samples(source, rate, settings.rate)) is not None:
         matrix = compute_samples(samples, settings)
         return _data_frame([NamedSource(SAMPLES, Source(Path(SAMPLES)))], [matrix], settings)
-    sources, remarks = find_sources(source, columns), list[str]()
-    results = list(compute_all(sources, settings, available_cores(), remarks.append))
-    for remark in remarks:
-        warnings.warn(remark, stacklevel=2)
+    sources, remarks = find_sources(source, columns), []
+    results = list(compute_all(sources, settings, available_cores(), lambda *said: remarks.append(said)))
+    for path, remark in remarks:
+        warnings.warn(f"{path}: {remark}", stacklevel=2)
     raise_all(str(result) for result in results if isinstance(result, ParaboostError))
     return _data_frame(sources, [result for result in results if isinstance(result, np.ndarray)], settings)
 

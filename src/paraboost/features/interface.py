@@ -98,6 +98,11 @@ class FeatureSet:
         return name
 
     @property
+    def portable_name(self) -> str:
+        """The name that a model file stores."""
+        return self.name
+
+    @property
     def code(self) -> str:
         """The module that decides the values, together with those that it imports."""
         return self.extractor or type(self).__module__

@@ -45,6 +45,10 @@ class OwnFunction(FeatureSet):
     def anchored(self, name: str, config_folder: Path) -> str:
         return str(self._users_code.beside(config_folder))
 
+    @property
+    def portable_name(self) -> str:
+        return self._users_code.short_name
+
     def names(self, settings: "FeatureSettings") -> list[str]:
         """These are known once a clip has been computed."""
         return self._names[settings.identity]

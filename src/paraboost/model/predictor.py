@@ -1,96 +1,71 @@
-"""A fitted system, or a fusion of several, applied to new recordings by the code that trained it."""
+"""A saved model, as Python users hold it."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from paraboost.core.errors import ParaboostError
-from paraboost.corpus.sources import Item
-from paraboost.evaluation.outcome import Kind
-from paraboost.kernels.threads import available_cores
-from paraboost.model.recordings import Reader, Recording, key
-from paraboost.model.table import PredictionTable
-from paraboost.training.deciding import Decision, Output, decide, fuse
-from paraboost.training.fit import FittedStep, tallies
-from paraboost.training.inputs import inputs_of, normalised
-from paraboost.training.system import System
-from paraboost.training.task import frame_count
+from paraboost.features.extraction import Columns
+from paraboost.model.contents import Contents
+from paraboost.model.predicting import Options, predict_rows, samples_as_file
+from paraboost.model.queries import Messages, Speakers
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True)
-class Member:
-    system: System
-    feature_names: list[str]
-    steps: list[FittedStep]
-    decision: Decision
-    weight: float
-
-
-@dataclass(frozen=True, repr=False)
-class Predictor:
-    kind: Kind
-    classes: list[str]
-    members: list[Member]
-    event_threshold: float
+class Predictor(Contents):
+    """What `paraboost.load` returns."""
 
     def __repr__(self) -> str:
         return f"<paraboost model {' + '.join(member.system.name for member in self.members)}: {self.classes}>"
 
+    @property
+    def classes(self) -> list[str]:
+        """In the order of their columns. A model of a number has none, or `low` and `high`."""
+        return self.question.classes
+
     def predict(
-        self, sources: Item | Iterable[Item], *, speakers: str | Sequence[str] | None = None, frames: bool = False
+        self,
+        sources: Any,
+        *,
+        speakers: Speakers = None,
+        frames: bool = False,
+        segment: str | float | None = None,
+        explain: bool = False,
+        rate: float | None = None,
+        columns: Columns | None = None,
+        extractor: str | Sequence[str] = (),
     ) -> "pd.DataFrame":
         """Label recordings.
 
         Parameters
         ----------
-        sources : a file, a folder, a table with a `file` column, or a list of those
-        speakers : for a model with speaker normalisation, one name for all the recordings or one for each;
-            a table's `speaker` column serves too
-        frames : for a frame model, give a row every 10 ms rather than a row an event
+        sources : a file, a folder, a table or DataFrame with a `file` column, a list of those, or an array of samples
+        speakers : one name for all the recordings, or one for each; a table's `speaker` column serves too
+        frames : for a model of events, give a row every 10 ms rather than a row an event
+        segment : `pauses` or seconds: cut each recording into pieces, and give a row for each
+        explain : give each prediction a row for each of the features and families that moved it
+        rate : the sampling rate of an array, in Hz
+        columns : which header of a table means what, as in `{"file": "Datei", "start": None}`
+        extractor : your own `module:function`, if the model's features came from it
 
         Returns
         -------
-        `file`, `prediction` and a probability for each class. A file that cannot be used is named in a warning and
-        left out; if none can, ParaboostError is raised.
+        `file`, `prediction`, a probability for each class or the value with its interval, and `warning`, which is
+        empty for a familiar input. A file that cannot be used is named in a Python warning and left out; if none can
+        be used, ParaboostError is raised.
+
+        Examples
+        --------
+        >>> model.predict("interview.wav", segment="pauses")[["start", "end", "prediction"]]  # doctest: +SKIP
         """
         import pandas as pd
 
-        problems: list[str] = []
-        header, rows = self.table(sources, speakers, frames, problems)
-        table = pd.DataFrame(list(rows), columns=header)
-        for problem in problems:
-            warnings.warn(problem, stacklevel=2)
+        functions = [extractor] if isinstance(extractor, str) else extractor
+        options, messages = Options(speakers, frames, segment, explain, columns, functions), Messages()
+        with samples_as_file(sources, rate) as items:
+            found = predict_rows(self, items, options, messages)
+            table = pd.DataFrame(list(found.rows), columns=found.header)
+        for message in (*messages.problems, *messages.warnings):
+            warnings.warn(message, stacklevel=2)
         return table
-
-    def table(
-        self, sources: Any, speakers: str | Sequence[str] | None, frames: bool, problems: list[str]
-    ) -> tuple[list[str], Iterator[list[Any]]]:
-        """The header and a stream of rows. Files that cannot be used are named in `problems` as it is read."""
-        if frames and self.kind != "frames":
-            raise ParaboostError("frames: this model labels whole clips; leave that option out")
-        by_speaker = any(member.system.normalise == "speaker" for member in self.members)
-        wanted = [(member.system.features, member.feature_names) for member in self.members]
-        reader = Reader(wanted, by_speaker, self.kind == "frames", problems)
-        segments, batches = reader.read(sources, speakers)
-        table = PredictionTable(self.kind, self.classes, self.event_threshold, frames, segments)
-        return table.header, table.rows(map(self._answer, batches))
-
-    def _answer(self, batch: list[Recording]) -> tuple[list[Recording], np.ndarray, Output]:
-        counts = np.array([frame_count(recording.seconds) if self.kind == "frames" else 1 for recording in batch])
-        outputs = [self._output(member, batch, counts) for member in self.members]
-        return batch, counts, fuse(outputs, [member.weight for member in self.members])
-
-    def _output(self, member: Member, batch: list[Recording], counts: np.ndarray) -> Output:
-        system, speakers = member.system, [recording.speaker for recording in batch]
-        matrices = [recording.features[key(system.features)] for recording in batch]
-        scaled = normalised(matrices.__getitem__, range(len(batch)), speakers, system)
-        inputs = inputs_of(scaled, system, counts if self.kind == "frames" else None)
-        stops, task = [[stop] for stop in member.decision.stops], (self.kind, len(self.classes))
-        counted = list(tallies(system, member.steps, stops, inputs, task, available_cores()))
-        return decide(self.kind, counted, member.decision, counts)

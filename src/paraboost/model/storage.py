@@ -5,44 +5,79 @@ import math
 import os
 import zipfile
 import zlib
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
+import msgspec
 import numpy as np
 
 from paraboost import __version__
 from paraboost.core import limits
 from paraboost.core.errors import ParaboostError
 from paraboost.core.files import whole
-from paraboost.features.sets import FeatureSettings
-from paraboost.model.predictor import Member, Predictor
+from paraboost.model.contents import Member, Study
+from paraboost.model.migration import from_format_1
+from paraboost.model.predictor import Predictor
 from paraboost.model.validation import validate
-from paraboost.training.deciding import Decision
+from paraboost.tasks.answers import Cutoffs, Decision
+from paraboost.tasks.target import Question
 from paraboost.training.fit import FittedStep
+from paraboost.training.fuse import Combination
 from paraboost.training.system import System
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _DESCRIPTION = "model.json"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError, RuntimeError)
+_LEARNT_CLIPS = "learnt_clips.npy"
+_FAMILIARITY = "familiarity/"
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, msgspec.MsgspecError, EOFError, LookupError),
+    *(TypeError, ValueError, AttributeError, RuntimeError, OverflowError),
+)
 
 
-def _describe(member: Member) -> dict[str, Any]:
+# These three are `model.json`. msgspec checks a file against their types.
+@dataclass(frozen=True)
+class _Step:
+    present: list[int]
+    columns: list[int] | None
+    arrays: list[list[str]]  # for each model, the names of its arrays
+
+
+@dataclass(frozen=True)
+class _Member:
+    system: System
+    feature_names: list[str]
+    decision: Decision
+    steps: list[_Step]
+
+
+@dataclass(frozen=True)
+class _Description:
+    question: Question
+    members: list[_Member]
+    combination: Combination
+    cutoffs: Cutoffs
+    study: Study
+
+
+def _describe(member: Member) -> _Member:
     steps = [
-        {
-            "present": step.present.tolist(),
-            "columns": None if step.columns is None else step.columns.tolist(),
-            "arrays": [list(model) for model in step.models],
-        }
+        _Step(step.present.tolist(), None if step.columns is None else step.columns.tolist(), [*map(list, step.models)])
         for step in member.steps
     ]
-    return {
-        "system": asdict(member.system),
-        "feature_names": member.feature_names,
-        "decision": asdict(member.decision),
-        "weight": member.weight,
-        "steps": steps,
-    }
+    return _Member(member.system, member.feature_names, member.decision, steps)
+
+
+def _arrays(predictor: Predictor) -> dict[str, np.ndarray]:
+    arrays = {_LEARNT_CLIPS: predictor.learnt_clips}
+    arrays |= {f"{_FAMILIARITY}{name}.npy": array for name, array in predictor.familiarity.items()}
+    for number, member in enumerate(predictor.members):
+        if member.scaling is not None:
+            arrays[f"{number}/scaling.npy"] = member.scaling
+        for step_number, step in enumerate(member.steps):
+            for model_number, model in enumerate(step.models):
+                arrays |= {f"{number}/{step_number}/{model_number}/{name}.npy": model[name] for name in model}
+    return arrays
 
 
 def _entry(name: str) -> zipfile.ZipInfo:
@@ -52,21 +87,11 @@ def _entry(name: str) -> zipfile.ZipInfo:
 
 
 def save(predictor: Predictor, path: Path) -> None:
-    description = {
-        "format_version": FORMAT_VERSION,
-        "written_by": __version__,
-        "kind": predictor.kind,
-        "classes": predictor.classes,
-        "event_threshold": predictor.event_threshold,
-        "members": [_describe(member) for member in predictor.members],
-    }
-    arrays = {
-        f"{member_number}/{step_number}/{model_number}/{name}.npy": array
-        for member_number, member in enumerate(predictor.members)
-        for step_number, step in enumerate(member.steps)
-        for model_number, model in enumerate(step.models)
-        for name, array in model.items()
-    }
+    """Write a model whole or not at all."""
+    members = [_describe(member) for member in predictor.members]
+    described = _Description(predictor.question, members, predictor.combination, predictor.cutoffs, predictor.study)
+    description = {"format_version": FORMAT_VERSION, "written_by": __version__} | asdict(described)
+    arrays = _arrays(predictor)
     _refuse_oversized("the model", sum(array.nbytes for array in arrays.values()), "use fewer models or iterations")
     with whole(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         archive.writestr(_entry(_DESCRIPTION), json.dumps(description))
@@ -91,20 +116,24 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
         return np.lib.format.read_array(stream, allow_pickle=False)
 
 
-def _read_member(archive: zipfile.ZipFile, number: int, described: dict[str, Any]) -> Member:
+def _optional_array(archive: zipfile.ZipFile, name: str) -> np.ndarray | None:
+    return _read_array(archive, name) if name in archive.namelist() else None
+
+
+def _read_member(archive: zipfile.ZipFile, number: int, described: _Member) -> Member:
     steps = [
         FittedStep(
-            np.array(step["present"], np.int64),
-            None if step["columns"] is None else np.array(step["columns"], np.int64),
+            np.array(step.present, np.int64),
+            None if step.columns is None else np.array(step.columns, np.int64),
             [
                 {name: _read_array(archive, f"{number}/{step_number}/{model_number}/{name}.npy") for name in names}
-                for model_number, names in enumerate(step["arrays"])
+                for model_number, names in enumerate(step.arrays)
             ],
         )
-        for step_number, step in enumerate(described["steps"])
+        for step_number, step in enumerate(described.steps)
     ]
-    system = System(**described["system"] | {"features": FeatureSettings(**described["system"]["features"])})
-    return Member(system, described["feature_names"], steps, Decision(**described["decision"]), described["weight"])
+    scaling = _optional_array(archive, f"{number}/scaling.npy")
+    return Member(described.system, described.feature_names, steps, described.decision, scaling)
 
 
 def _read(archive: zipfile.ZipFile, path: Path) -> Predictor:
@@ -115,14 +144,37 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Predictor:
             f"{path} has format version {described['format_version']}, and paraboost {__version__} reads up to "
             f"{FORMAT_VERSION}; upgrade paraboost"
         )
-    members = [_read_member(archive, number, member) for number, member in enumerate(described["members"])]
-    predictor = Predictor(described["kind"], described["classes"], members, described["event_threshold"])
+    is_first = described["format_version"] == 1
+    about = msgspec.convert(from_format_1(described) if is_first else described, _Description)
+    members = [_read_member(archive, number, member) for number, member in enumerate(about.members)]
+    learnt_clips = np.empty(0, np.int64) if is_first else _read_array(archive, _LEARNT_CLIPS)
+    familiarity = {
+        Path(name).stem: _read_array(archive, name) for name in archive.namelist() if name.startswith(_FAMILIARITY)
+    }
+    predictor = Predictor(
+        about.question, members, about.combination, about.cutoffs, about.study, learnt_clips, familiarity
+    )
     validate(predictor)
     return predictor
 
 
 def load(path: str | os.PathLike[str]) -> Predictor:
-    """Open a `model.paraboost`. Raises ParaboostError if it is missing, damaged or from a newer release."""
+    """Open a model. This runs no code from the file, and imports no function that it names.
+
+    Parameters
+    ----------
+    path : a `results/<task>/model.paraboost`
+
+    Raises
+    ------
+    ParaboostError if the file is missing, damaged or from a newer release.
+
+    Examples
+    --------
+    >>> load("results/emotion/model.paraboost").predict("new/")  # doctest: +SKIP
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise ParaboostError(f"{path!r} is not a path; name a results/<task>/model.paraboost")
     try:
         with zipfile.ZipFile(path) as archive:
             return _read(archive, Path(path))

@@ -1,56 +1,84 @@
-"""A model's answers as rows: one a clip, a frame or an event."""
+"""A model's answers as rows: one for a clip, a piece, a speaker, a frame or an event."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from paraboost.core.types import HOP_SECONDS
-from paraboost.evaluation.outcome import Kind
-from paraboost.model.recordings import Recording
-from paraboost.tasks.columns import DECIMALS, class_columns, rounded_probabilities
-from paraboost.tasks.events.smoothing import by_clip, find_events
-from paraboost.training.deciding import Output
+from paraboost.model.answering import Answered, Unit
+from paraboost.model.contents import Contents
+from paraboost.tasks.answers import Answers
+from paraboost.tasks.columns import DECIMALS
 
 Row = list[Any]
 
 
 @dataclass(frozen=True)
 class PredictionTable:
-    kind: Kind
-    classes: list[str]
-    event_threshold: float
-    every_frame: bool
-    segments: bool
+    model: Contents
+    leading: list[str]  # of `file`, `speaker`, `start` and `end`
+    every_frame: bool = False
 
     @property
     def header(self) -> list[str]:
-        in_time = self.kind == "frames"
-        times = ["start", "end"] if in_time and not self.every_frame else ["start"] * (in_time or self.segments)
-        return ["file", *times, "prediction", *["value"] * (self.kind == "numeric"), *class_columns(self.classes)]
+        return [*self.leading, *self._answer_header(), "warning"]
 
-    def rows(self, batches: Iterable[tuple[list[Recording], np.ndarray, Output]]) -> Iterator[Row]:
-        for recordings, counts, output in batches:
-            for index, probabilities in enumerate(by_clip(output.probabilities, counts)):
-                recording = recordings[index]
-                if self.kind == "frames":
-                    yield from (self._frames if self.every_frame else self._events)(recording, probabilities)
-                    continue
-                prediction, *shares = next(self._answers(probabilities))
-                value = [] if output.values is None else [float(f"{output.values[index]:.7g}")]
-                yield [recording.name, *[recording.start or 0.0] * self.segments, prediction, *value, *shares]
+    def rows(self, batch: Answered) -> Iterator[Row]:
+        if self.model.kind.by_frame:
+            return self._frames(batch) if self.every_frame else self._events(batch)
+        return self._units(batch)
 
-    def _answers(self, probabilities: np.ndarray) -> Iterator[Row]:
-        for best, row in zip(probabilities.argmax(axis=1), rounded_probabilities(probabilities).tolist(), strict=True):
-            yield [self.classes[best], *row]
+    def _answer_header(self) -> list[str]:
+        model, none = self.model, np.empty(0)
+        has_values = model.kind.regression or any(member.decision.line for member in model.members)
+        no_answers = Answers(
+            np.empty(0, np.int64),
+            np.empty((0, len(model.question.classes))),
+            values=none if has_values else None,
+            bounds=np.empty((0, 2)) if model.kind.regression else None,
+        )
+        return list(model.kind.answer_columns(no_answers))
 
-    def _frames(self, recording: Recording, probabilities: np.ndarray) -> Iterator[Row]:
-        for frame, answer in enumerate(self._answers(probabilities)):
-            yield [recording.name, round((recording.start or 0) + frame * HOP_SECONDS, DECIMALS), *answer]
+    def _cells(self, answers: Answers) -> Iterator[tuple[Any, ...]]:
+        return zip(*(column.tolist() for column in self.model.kind.answer_columns(answers).values()), strict=True)
 
-    def _events(self, recording: Recording, probabilities: np.ndarray) -> Iterator[Row]:
-        for event in find_events(probabilities, self.classes, self.event_threshold):
-            mean = probabilities[round(event.start / HOP_SECONDS) : round(event.end / HOP_SECONDS)].mean(axis=0)
-            times = [round((recording.start or 0) + time, DECIMALS) for time in (event.start, event.end)]
-            yield [recording.name, *times, *next(self._answers(mean[None]))]
+    def _leading(self, unit: Unit, start: float = 0, end: float | None = None) -> Row:
+        """`start` and `end` count from the start of the clip."""
+        query = unit.first
+        origin = query.source.start or 0.0
+        cells = {
+            "file": query.name,
+            "speaker": query.speaker or query.name,
+            "start": round(origin + start, DECIMALS),
+            "end": query.source.end if end is None else round(origin + end, DECIMALS),
+        }
+        return [cells[column] for column in self.leading]
+
+    def _units(self, batch: Answered) -> Iterator[Row]:
+        cells = iter(()) if batch.answers is None else self._cells(batch.answers)
+        blank = [None] * len(self._answer_header())
+        for unit in batch.units:
+            yield [*self._leading(unit), *(next(cells) if unit.audible else blank), unit.warning]
+
+    def _by_clip(self, batch: Answered) -> Iterator[tuple[Unit, np.ndarray]]:
+        """Each audible clip, with its frames' probabilities."""
+        if batch.answers is not None:
+            audible = [unit for unit in batch.units if unit.audible]
+            yield from zip(audible, np.split(batch.answers.probabilities, batch.counts.cumsum()[:-1]), strict=True)
+
+    def _frames(self, batch: Answered) -> Iterator[Row]:
+        for unit, probabilities in self._by_clip(batch):
+            warning = unit.warning
+            for frame, cells in enumerate(self._cells(Answers(probabilities.argmax(axis=1), probabilities))):
+                yield [*self._leading(unit, frame * HOP_SECONDS), *cells, warning]
+
+    def _events(self, batch: Answered) -> Iterator[Row]:
+        found = (batch.answers and batch.answers.events) or []
+        for (unit, probabilities), events in zip(self._by_clip(batch), found, strict=True):
+            for event in events:
+                frames = probabilities[round(event.start / HOP_SECONDS) : round(event.end / HOP_SECONDS)]
+                mean = frames.mean(axis=0, keepdims=True)
+                cells = next(self._cells(Answers(mean.argmax(axis=1), mean)))
+                yield [*self._leading(unit, event.start, event.end), *cells, unit.warning]

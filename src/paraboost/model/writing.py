@@ -1,24 +1,66 @@
-"""`paraboost predict`: a model's answers as CSV, written while they are being made."""
+"""`paraboost predict`: a model's answers as CSV, written while they are being made, and as TextGrids."""
 
 import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from paraboost.core.errors import ParaboostError
-from paraboost.core.spreadsheet import print_csv, write_csv
-from paraboost.corpus.sources import refuse_to_overwrite
+from paraboost.core.outputs import OutputFile
+from paraboost.core.spreadsheet import print_csv
+from paraboost.core.types import Event
+from paraboost.corpus.events import settle
+from paraboost.corpus.formats.textgrid_writing import textgrid_text
+from paraboost.corpus.segment_command import table_and_textgrids
+from paraboost.model.predicting import Options, predict_rows
+from paraboost.model.queries import Messages
 from paraboost.model.storage import load
+from paraboost.model.table import Row
+
+_COMMAND = "predict"
+_TIER = "prediction"
+_TIMED = ["file", "start", "end", "prediction"]
 
 
-def predict_to_file(model: Path, items: list[str], out: Path | None, speaker: str | None, frames: bool) -> list[str]:
-    """Label every usable recording, and return a message for each of the others."""
-    if out is not None:
-        if out.suffix.lower() != ".csv":
-            raise ParaboostError(f"{out}: predictions are written as CSV; end the name with .csv")
-        refuse_to_overwrite(out, [model, *map(Path, items)])
-    problems: list[str] = []
-    header, rows = load(model).table(items, speaker, frames, problems)
-    if out is None:
-        print_csv(sys.stdout, header, rows)
+def predict_to_file(
+    model: Path,
+    items: Sequence[str],
+    out: Path | None,
+    options: Options,
+    *,
+    textgrids: Path | None = None,
+    force: bool = False,
+) -> Messages:
+    """Label every usable recording. Without `out` or `textgrids` the table is printed."""
+    inputs, messages = [model, *map(Path, items)], Messages()
+    if out:
+        OutputFile(out, _COMMAND, force).check(inputs)  # before any work
+    found = predict_rows(load(model), items, options, messages)
+    table, grids = table_and_textgrids(found.names, out, textgrids, _COMMAND, force)
+    if grids and (found.header[: len(_TIMED)] != _TIMED or options.explain):
+        raise ParaboostError("a TextGrid holds pieces or events; add --segment, and leave out --frames and --explain")
+    for grid in grids.values():
+        grid.check(inputs)
+    intervals: dict[str, list[Event]] = defaultdict(list)
+    rows = _noting_intervals(found.rows, intervals) if grids else found.rows
+    if table:
+        with table.text() as stream:
+            print_csv(stream, found.header, rows)
+    elif grids:
+        for _ in rows:
+            pass
     else:
-        write_csv(out, header, rows)
-    return problems
+        print_csv(sys.stdout, found.header, rows)
+    for name in grids.keys() & found.ends.keys():
+        with grids[name].text() as stream:
+            stream.write(textgrid_text(settle(intervals[name]), found.ends[name], _TIER))
+    return messages
+
+
+def _noting_intervals(rows: Iterator[Row], intervals: dict[str, list[Event]]) -> Iterator[Row]:
+    """A label that comes with a warning gets a question mark."""
+    for row in rows:
+        name, start, end, prediction, *_, warning = row
+        if prediction is not None:
+            intervals[name].append(Event(start, end, f"{prediction}?" if warning else str(prediction)))
+        yield row

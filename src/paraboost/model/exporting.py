@@ -1,0 +1,71 @@
+"""Fitting the selected combination for use. With one split this repeats its refit; with folds it takes all clips."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from paraboost.features.sets import feature_set
+from paraboost.model.contents import Member, Study, clip_mark
+from paraboost.model.familiarity import fit_familiarity
+from paraboost.model.predictor import Predictor
+from paraboost.tasks.answers import Decision
+from paraboost.training.fit import Fitter, Progress, only
+from paraboost.training.inputs import StoredInputs
+from paraboost.training.select import Selection
+from paraboost.training.task import TaskData
+
+
+def export(
+    task: TaskData,
+    selection: Selection,
+    stored: Mapping[str, StoredInputs],
+    properties: np.ndarray | None,
+    threads: int,
+    progress: Progress,
+    *,
+    labels: Mapping[str, Any] | None = None,
+    segment: str | float | None = None,
+) -> Predictor:
+    """The model of a task, ready for `storage.save`.
+
+    Parameters
+    ----------
+    stored : each system's inputs, by its name
+    properties : a row of `audio.properties` for each of the task's clips; None without audio
+    labels : the task's `TargetKeys`, by which `evaluate` reads another table
+    segment : how the corpus's recordings were cut into pieces
+    """
+    combination, cutoffs = selection.exported()
+    clips = task.fitting_clips(0 if len(task.splits) == 1 else None, refit=True)
+    members: list[Member] = []
+
+    def own_progress(share: float) -> None:
+        progress((len(members) + share) / len(combination.weights))
+
+    for name in combination.weights:
+        members.append(_fitted(stored[name], selection.decision(name), clips, threads, own_progress))
+    values = task.units(clips).truth.values
+    study = Study(
+        labels=dict(labels or {}),
+        unit=task.unit,
+        segment=segment,
+        covariates=task.covariates,
+        longest_seconds=max(task.seconds[clip] for clip in clips),
+        training_mean=None if values is None else float(values.mean()),
+    )
+    marks = np.unique([clip_mark(task.audio_keys[clip]) for clip in clips])
+    familiarity = {} if properties is None else fit_familiarity(properties[clips])
+    return Predictor(task.target.question, members, combination, cutoffs, study, marks, familiarity)
+
+
+def _fitted(stored: StoredInputs, decision: Decision, clips: Sequence[int], threads: int, progress: Progress) -> Member:
+    steps = Fitter(stored, clips, None, threads, progress).fit(range(stored.system.models), only(decision.stops))
+    # A model gets sent around, so it names no folder that it can do without.
+    system = replace(stored.system, augment_options={})
+    if system.features is not None:
+        system = replace(
+            system, features=replace(system.features, name=feature_set(system.features.name).portable_name)
+        )
+    return Member(system, stored.names(), steps, decision)
