@@ -88,3 +88,21 @@ def staged_margins(ensemble, x):
     """(rounds, rows, outputs)"""
     votes = [ensemble.votes[round_][leaves_of(ensemble, x, round_)] for round_ in range(len(ensemble.alphas))]
     return np.cumsum(np.array(votes) * ensemble.alphas.astype(float)[:, None, None], axis=0)
+
+
+def squared_error_tree(x, signed, weights, leaves, damping=0.005):
+    """Each row's damped leaf means, in the tree that is grown best first by the squared error that a cut removes."""
+
+    def explained(rows):
+        return signed[rows].sum(axis=0) ** 2 / (weights[rows].sum() + damping)
+
+    def gain(inside, high):
+        return np.maximum(explained(inside & high) + explained(inside & ~high) - explained(inside), 0).sum()
+
+    leaf_of, sides = np.zeros(len(x), int), [high for column in x.T for high in splits(column)]
+    for new in range(1, leaves):
+        inside, high = max(((leaf_of == leaf, high) for leaf in range(new) for high in sides), key=lambda c: gain(*c))
+        leaf_of[inside & high] = new
+    return np.array(
+        [signed[leaf_of == leaf].sum(axis=0) / (weights[leaf_of == leaf].sum() + damping) for leaf in leaf_of]
+    )

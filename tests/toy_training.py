@@ -5,8 +5,8 @@ from dataclasses import asdict
 import numpy as np
 
 from paraboost.core.examples import Examples
-from paraboost.learners.interface import Training
-from paraboost.learners.table import LEARNERS, load_learner
+from paraboost.learners.interface import REGRESSION, Training
+from paraboost.learners.table import learner, load_learner
 
 
 def blobs(rows, width, classes, seed=0, separation=1.5):
@@ -25,20 +25,32 @@ def training_of(examples, labels, **changes):
     examples = examples if isinstance(examples, Examples) else Examples.of(examples)
     everything = np.arange(len(labels))
     fields = {"balanced": True, "seeds": [0], "draws": [everything]} | changes
-    return Training(examples, labels, int(labels.max()) + 1, **fields)
+    classes = REGRESSION if labels.dtype.kind == "f" else int(labels.max()) + 1
+    return Training(examples, labels, classes, **fields)
 
 
 def options_of(name, **changes):
-    return asdict(LEARNERS[name].options(**changes)) | {"learner": name}
+    options = learner(name).options
+    return (asdict(options(**changes)) if options else changes) | {"learner": name}
 
 
 def fitted(name, training, stops=None, **changes):
-    learner, options = load_learner(name), options_of(name, **changes)
-    stops = stops or learner.stops(options)
-    return learner.fit(training, options, stops), stops
+    module, options = load_learner(name), options_of(name, **changes)
+    stops = stops or module.stops(options)
+    return module.fit(training, options, stops), stops
 
 
 def margins_of(name, models, examples, stops, threads=1):
     """(stops, models, examples, classes)"""
     examples = examples if isinstance(examples, Examples) else Examples.of(examples)
     return np.array([margins.copy() for margins in load_learner(name).logits(models, examples, stops, threads)])
+
+
+def line(rows, width, seed=0):
+    """A numeric target far from zero, which many of the features follow."""
+    values, _ = blobs(rows, width, 2, seed, separation=0)
+    hidden = np.random.default_rng(seed + 1000).uniform(-2, 2, rows)
+    values[:, width // 2 :] += (hidden[:, None] * 2 * blobs(2000, width, 2, separation=0)[0].std(axis=0))[
+        :, width // 2 :
+    ]
+    return values, 500 + 20 * hidden

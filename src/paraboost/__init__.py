@@ -7,13 +7,19 @@ from paraboost.core.errors import ParaboostError
 
 if TYPE_CHECKING:
     from paraboost.boosting.estimator import AdaBoostMH
+    from paraboost.boosting.regressor import BoostedRegressor
     from paraboost.features.extraction import extract
     from paraboost.model.storage import load
 
-__all__ = ["AdaBoostMH", "ParaboostError", "extract", "load"]
+__all__ = ["AdaBoostMH", "BoostedRegressor", "ParaboostError", "extract", "load"]
 __version__ = "0.1.0"
 
-_HOMES = {"AdaBoostMH": "boosting.estimator", "extract": "features.extraction", "load": "model.storage"}
+_HOMES = {
+    "AdaBoostMH": "boosting.estimator",
+    "BoostedRegressor": "boosting.regressor",
+    "extract": "features.extraction",
+    "load": "model.storage",
+}
 
 
 def __getattr__(name: str) -> Any:

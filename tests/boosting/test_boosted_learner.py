@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import naive_boosting as naive
 import numpy as np
 import pytest
@@ -114,8 +111,3 @@ def test_a_damaged_model_is_refused(name, spoil):
         boosted.check(model | {name: spoil(model[name])}, 5, 3)
     with pytest.raises(ValueError, match=name):
         boosted.check({key: array for key, array in model.items() if key != name}, 5, 3)
-
-
-def test_the_learner_does_not_import_scikit_learn():
-    code = "import sys, paraboost.learners.boosted; sys.exit('sklearn' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -4,7 +4,7 @@ from sklearn.metrics import log_loss
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from toy_training import blobs
 
-from paraboost import AdaBoostMH, ParaboostError
+from paraboost import AdaBoostMH, BoostedRegressor, ParaboostError
 
 
 @parametrize_with_checks([AdaBoostMH(base, n_estimators=60) for base in ("stump", "product", "tree")])
@@ -54,7 +54,18 @@ def test_progress_is_shown(capsys):
     assert "250/250" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("wrong", [{"max_bins": 256}, {"leaves": 1}, {"base": "forest"}, {"shrinkage": 0}])
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"max_bins": 256},
+        {"leaves": 1},
+        {"base": "forest"},
+        {"shrinkage": 0},
+        {"n_estimators": 0},
+        {"class_weight": "even"},
+        {"n_jobs": 0},
+    ],
+)
 def test_a_bad_setting_is_named(wrong):
     with pytest.raises(ValueError, match=next(iter(wrong))):
         AdaBoostMH(**wrong).fit([[0], [1]], [0, 1])
@@ -63,3 +74,22 @@ def test_a_bad_setting_is_named(wrong):
 def test_a_label_for_every_example_is_refused():
     with pytest.raises(ParaboostError, match="201 class"):
         AdaBoostMH().fit(np.zeros((603, 1)), np.arange(603) // 3)
+
+
+@pytest.mark.parametrize("estimator", [AdaBoostMH, BoostedRegressor])
+@pytest.mark.parametrize(("factor", "offset"), [(1, 1.7e9), (1, -1.7e9), (1e-60, 0), (1e60, 0), (1e60, 1e68)])
+def test_columns_that_float32_cannot_hold_give_the_same_model(estimator, factor, offset):
+    random = np.random.default_rng(0)
+    values = random.normal(size=(400, 5))
+    labels = (values[:, 0] + values[:, 1] > 0.8).astype(int)
+    values[random.random(values.shape) < 0.05] = np.nan
+    plain, moved = (estimator(n_estimators=500, random_state=0) for _ in "12")
+    plain.fit(values[:200], labels[:200])
+    moved.fit(factor * values[:200] + offset, labels[:200])
+    np.testing.assert_array_equal(moved.ensemble_.votes, plain.ensemble_.votes)
+    np.testing.assert_array_equal(moved.predict(factor * values + offset), plain.predict(values))
+
+
+def test_numpy_numbers_are_settings_too():
+    model = AdaBoostMH(n_estimators=np.int64(3), shrinkage=np.float32(0.5), n_jobs=np.int64(1)).fit([[0], [1]], [0, 1])
+    assert len(model.ensemble_.alphas) == 3

@@ -115,3 +115,17 @@ def test_balanced_decisions_outlast_a_fitted_training_set():
 def test_constant_features_give_the_commonest_class(base):
     model = AdaBoostMH(base, n_estimators=20, class_weight=None).fit(np.ones((10, 3)), [0, 0, 2, *[1] * 7])
     assert model.predict([[1, 1, 1], [5, -5, 0]]).tolist() == [1, 1]
+
+
+@pytest.mark.parametrize(("classes", "missing"), [(3, 0.2), (4, 0), (11, 0.1)])
+def test_the_squared_criterion_grows_the_least_squares_tree(classes, missing):
+    values, labels, weights = noisy(classes, missing, rows=90)
+    model = AdaBoostMH("tree", leaves=4, n_estimators=3, arms=7, max_bins=255, criterion="squared", class_weight=None)
+    ensemble, y = model.fit(values, labels, weights).ensemble_, naive.signs(labels, classes)
+    pairs = naive.initial_weights(y, None) * weights[:, None] * np.exp(-y * naive.staged_margins(ensemble, values)[1])
+    pairs /= pairs.sum()
+    expected, found = (
+        naive.squared_error_tree(values, pairs * y, pairs.sum(axis=1), 4),
+        naive.leaves_of(ensemble, values, 2),
+    )
+    np.testing.assert_array_equal(found[:, None] == found, (expected[:, None] == expected).all(axis=2))

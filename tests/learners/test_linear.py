@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy.special import huber, log_softmax
+from sklearn.linear_model import Ridge
 from sklearn.svm import LinearSVC
-from toy_training import blobs, fitted, margins_of, training_of
+from toy_training import blobs, fitted, line, margins_of, training_of
 
 from paraboost.core.examples import Examples
-from paraboost.learners import design, logistic
+from paraboost.learners import design, logistic, svm
 from paraboost.learners.sample import fit_scaling, standardised
 
 SHAPES = {"tall": (300, 12), "wide": (60, 200)}
@@ -24,6 +25,44 @@ def test_svm_matches_liblinear(shape, balanced):
     for c, margins in zip(STOPS, margins_of("svm", models, values, STOPS), strict=True):
         peer = LinearSVC(C=c, tol=1e-9, max_iter=100_000, dual=False)
         np.testing.assert_allclose(margins[0], peer.fit(scaled, labels, weights).decision_function(scaled), atol=5e-3)
+
+
+def with_ones(values):
+    scaled = (values - values.mean(axis=0, dtype=float)) / values.std(axis=0, dtype=float)
+    return np.column_stack([scaled, np.ones(len(values))])
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_ridge_matches_scikit_learn(shape):
+    (values, labels), (numeric, targets) = blobs(*SHAPES[shape], 3, separation=0.5), line(*SHAPES[shape])
+    weights = (len(labels) / 3 / np.bincount(labels))[labels]
+    classifiers, regressors = (
+        fitted("ridge", training_of(*data), STOPS)[0] for data in ((values, labels), (numeric, targets))
+    )
+    for c in STOPS:
+        peer = Ridge(alpha=1 / (2 * c), fit_intercept=False)
+        expected = peer.fit(with_ones(values), 2 * np.eye(3)[labels] - 1, weights).predict(with_ones(values))
+        np.testing.assert_allclose(margins_of("ridge", classifiers, values, [c])[0, 0], expected, atol=2e-3)
+        expected = peer.set_params(fit_intercept=True).fit(with_ones(numeric), targets).predict(with_ones(numeric))
+        found = margins_of("ridge", regressors, numeric, [c]).ravel()
+        np.testing.assert_allclose(found, expected.clip(targets.min(), targets.max()), atol=0.02)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_svm_regression_minimises_its_objective(shape):
+    values, targets = line(*SHAPES[shape])
+    models, _ = fitted("svm", training_of(values, targets), STOPS)
+    matrix, scaled = with_ones(values), (targets - targets.mean()) / targets.std()
+
+    def objective(weights, c):
+        errors = matrix @ weights - scaled
+        losses = huber(svm.ROUNDING, errors) / svm.ROUNDING
+        return weights @ weights / 2 + c * losses.sum(), weights + c * np.clip(errors / svm.ROUNDING, -1, 1) @ matrix
+
+    for c, found in zip(STOPS, margins_of("svm", models, values, STOPS), strict=True):
+        best = minimize(objective, np.zeros(matrix.shape[1]), (c,), jac=True, method="L-BFGS-B", tol=1e-13).x
+        expected = (targets.mean() + targets.std() * matrix @ best).clip(targets.min(), targets.max())
+        np.testing.assert_allclose(found.ravel(), expected, atol=0.05)
 
 
 def naive_logistic_margins(values, labels, weights, c):
@@ -58,7 +97,7 @@ def test_logistic_minimises_its_objective(shape, balanced):
         np.testing.assert_allclose(margins[0], expected, atol=1e-4 + 2e-3 * np.abs(expected).max())
 
 
-@pytest.mark.parametrize("name", ["svm", "logistic"])
+@pytest.mark.parametrize("name", ["svm", "logistic", "ridge"])
 def test_a_problem_too_large_to_hold_has_the_same_solution(name, monkeypatch):
     values, labels = blobs(150, 200, 3, separation=0.2)
     training, stops = training_of(values, labels), [1e-4, 1e-2]

@@ -4,6 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from paraboost.boosting.target_scale import REGRESSION
+
+
+def outputs_for(classes: int) -> int:
+    """The one-against-all problems of two classes mirror each other, so only the second is solved."""
+    return 1 if classes in (REGRESSION, 2) else classes
+
 
 class Ensemble(NamedTuple):
     """A stump sends an example high if its feature exceeds the threshold. Unused stumps have an infinite one."""

@@ -8,6 +8,7 @@ from itertools import repeat
 import numpy as np
 
 from paraboost.boosting.binning import Binned
+from paraboost.boosting.ensemble import outputs_for
 from paraboost.boosting.weights import Weighting
 
 # Once boosting fits its training set, balanced weights no longer balance its decisions; balanced counts still do.
@@ -20,10 +21,10 @@ BAG_LOSS = 10.0  # a bag is fitted, and the next one begins, when the log of its
 class Problem:
     binned: Binned
     chosen: np.ndarray  # distinct examples
-    targets: np.ndarray  # for each of `chosen`, a class, or a boolean row of labels
-    classes: int
+    targets: np.ndarray  # for each of `chosen`: a class, a boolean row of labels, or a standardised value
+    classes: int  # or REGRESSION
     example_weights: np.ndarray  # positive, one for each of `chosen`
-    weighting: Weighting
+    weighting: Weighting  # None for regression
 
     @property
     def outputs(self) -> int:
@@ -50,11 +51,6 @@ class Problem:
             yield replace(
                 self, chosen=self.chosen[bag], targets=self.targets[bag], example_weights=self.example_weights[bag]
             )
-
-
-def outputs_for(classes: int) -> int:
-    """The one-against-all problems of two classes mirror each other, so only the second is solved."""
-    return 1 if classes == 2 else classes
 
 
 def class_quota(sizes: list[int]) -> int:

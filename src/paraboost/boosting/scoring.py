@@ -63,6 +63,26 @@ def to_logits(margins: np.ndarray) -> np.ndarray:
     return 2 * np.minimum(margins, 0) - np.log1p(np.exp(-2 * np.abs(margins)))
 
 
+def margins_by_feature(ensemble: Ensemble, examples: Examples, rounds: int) -> np.ndarray:
+    """float64 (examples, features, outputs): the sum of the votes of the stumps that test each feature."""
+    if ensemble.features.shape[1] != 1:
+        raise ValueError("a vote of a product or a tree belongs to no single feature")
+    sums = np.zeros((len(examples), examples.width, ensemble.votes.shape[2]))
+    _add_by_feature(Ensemble(*(np.ascontiguousarray(array[:rounds]) for array in ensemble)), examples.dense(), sums)
+    return sums
+
+
+@borrowing_kernel
+def _add_by_feature(ensemble: Ensemble, values: np.ndarray, sums: np.ndarray) -> None:
+    for row in range(len(values)):
+        for index in range(len(ensemble.alphas)):
+            feature, threshold = ensemble.features[index, 0], ensemble.thresholds[index, 0]
+            value = values[row, feature]
+            high = not value <= threshold if ensemble.missing_high[index, 0] else value > threshold
+            for output in range(sums.shape[2]):
+                sums[row, feature, output] += ensemble.alphas[index] * ensemble.votes[index, int(high), output]
+
+
 @borrowing_kernel
 def _add_votes(
     vector: Lanes, ensemble: Ensemble, values: np.ndarray, starts: np.ndarray, sums: np.ndarray, scratch: tuple

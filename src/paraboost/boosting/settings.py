@@ -1,5 +1,6 @@
 """The booster's settings and their defaults, which the estimator and the config both read."""
 
+import math
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -11,6 +12,9 @@ Base = Literal["stump", "product", "tree"]
 Search = Literal["adaptive", "exp3p", "uniform", "full"]
 Votes = Literal["auto", "real", "discrete"]
 Cuts = Literal["auto", "random", "best"]
+Criterion = Literal["auto", "edge", "squared"]
+
+MANY_EXAMPLES = 5000
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,8 @@ class BoostingSettings:
     votes: Votes = "auto"
     cuts: Cuts = "auto"
     shrinkage: Annotated[float, Interval(gt=0, le=1)] | None = None
+    criterion: Criterion = "auto"
+    huber: Annotated[float, Interval(gt=0, le=1e6)] = 0.25  # for regression, in deviations of the target
 
     @property
     def _published(self) -> bool:
@@ -34,8 +40,21 @@ class BoostingSettings:
     def real_votes(self) -> bool:
         return not self._published if self.votes == "auto" else self.votes == "real"
 
-    def draws_cuts(self, base: Base) -> bool:
-        return base == "stump" and not self._published if self.cuts == "auto" else self.cuts == "random"
+    def draws_cuts(self, base: Base, regression: bool = False) -> bool:
+        if self.cuts == "auto":
+            return (base == "stump" or regression) and not self._published
+        return self.cuts == "random"
 
-    def step(self, base: Base) -> float:
-        return float(self.shrinkage or (1 if self._published else 0.5 if base == "stump" else 0.25))
+    def squares_from(self, base: Base) -> float:
+        """The number of examples from which a classifier scores cuts by the squared error, not by the edge."""
+        if self.criterion == "auto":
+            return MANY_EXAMPLES if base == "tree" and self.real_votes else math.inf
+        return 0 if self.criterion == "squared" and base != "product" else math.inf
+
+    def step(self, base: Base, regression: bool = False) -> float:
+        if self.shrinkage:
+            return float(self.shrinkage)
+        if regression:  # fewer rounds take longer steps, so that they get as far
+            whole_way = 300 if base == "stump" else 100
+            return min(0.5, whole_way / min(self.iterations, BoostingSettings.iterations))
+        return 1.0 if self._published else 0.5 if base == "stump" else 0.25

@@ -1,5 +1,6 @@
 """The search for the best decision stump, by histograms of signed weights over the bins of the drawn features."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +9,13 @@ from paraboost.boosting.bandits import Bandit, draw, random_share, reward
 from paraboost.boosting.binning import Binned
 from paraboost.boosting.vectors import CACHE_LINE, Lanes, aligned_zeros, at, lane_sum, prefetch, width
 from paraboost.kernels.jit import callee, inlined
-from paraboost.kernels.simd import load, splat, store
+from paraboost.kernels.simd import load, maximum, splat, store
 
 NO_CUT = 255  # no code is higher, so every example goes low
+BY_EDGE = 0  # in place of a weight lane: cuts are scored by their edge, not by the squared error that they remove
 TIE = 1 + 1e-5  # edges closer than this differ only by float32 rounding
+# A light side's mean is drawn toward zero, as if it held this many more examples, but at most 0.5% of them all.
+_DAMPING_EXAMPLES, _DAMPING_FLOOR = 20, 4000
 _GROUP = 5  # features filled in one pass, which share the loads of an example's place and weights
 _FETCHED = 2048  # bytes
 _STRIDE = 264  # bins from one histogram to the next; a power of two would crowd them into the same cache sets
@@ -25,6 +29,9 @@ class Searcher(NamedTuple):
 
     lanes: Lanes
     random_cuts: bool  # try one cut of each drawn feature instead of all
+    weight_lane: int  # where, after the signed weights, vectors hold their example's whole weight; or BY_EDGE
+    damping: float  # added to the weight of each side, when cuts are scored by the squared error
+    signed: np.ndarray  # 1 for each lane of each block that holds a signed weight, and otherwise 0
     codes: np.ndarray
     starts: np.ndarray  # here `starts` and `bins` list only the usable features, which are the bandit's arms
     bins: np.ndarray
@@ -41,11 +48,17 @@ class _Histogram(NamedTuple):
     end_cut: int
 
 
-def new_searcher(binned: Binned, chosen: np.ndarray, weights: np.ndarray, random_cuts: bool) -> Searcher:
+def new_searcher(
+    binned: Binned, chosen: np.ndarray, weights: np.ndarray, random_cuts: bool, weight_lane: int
+) -> Searcher:
     blocks, _, lanes = weights.shape
     features = binned.starts[binned.usable], binned.bins[binned.usable]
     scratch = aligned_zeros(blocks, _GROUP, _STRIDE, lanes), aligned_zeros(2, _STRIDE, lanes)
-    return Searcher((0,) * lanes, random_cuts, binned.codes.ravel(), *features, binned.places[chosen], *scratch)
+    damping = _DAMPING_EXAMPLES / max(len(chosen), _DAMPING_FLOOR)
+    scoring = weight_lane, damping, (np.arange(blocks * lanes) < weight_lane).astype(np.float32)
+    return Searcher(
+        (0,) * lanes, random_cuts, *scoring, binned.codes.ravel(), *features, binned.places[chosen], *scratch
+    )
 
 
 @inlined
@@ -73,7 +86,11 @@ def best_stump(
                 low += int(random_share(bandit.state[0]) * (high - low))
                 high = min(high, low + 1)
             histogram = _Histogram(slot, bins, missing, low, high)
-            edge = bandit.edges[first + slot] = _score_cuts(searcher, histogram)
+            if searcher.weight_lane == BY_EDGE:
+                edge = bandit.edges[first + slot] = _score_edges(searcher, histogram)
+            else:
+                edge = _score_squares(searcher, histogram)
+                bandit.edges[first + slot] = math.sqrt(edge)  # an edge removes its square of the loss
             if edge > best * TIE:
                 best, stump["feature"] = edge, feature
                 _settle(searcher, histogram, edge, stump, sides)
@@ -134,11 +151,11 @@ def _accumulate(searcher: Searcher, slot: int, bins: int) -> int:
 
 
 @inlined
-def _score_cuts(searcher: Searcher, histogram: _Histogram) -> float:
+def _score_edges(searcher: Searcher, histogram: _Histogram) -> float:
     """Write half of each cut's edge, by lane, to `edges`. Returns the best edge."""
     lanes, histograms, edges = width(searcher.lanes), searcher.histograms, searcher.edges
     slot, bins, missing, first_cut, end_cut = histogram
-    zero, best = splat(np.float32(0), lanes), np.float32(0)
+    zero = splat(np.float32(0), lanes)
     for side in range(1 + missing):
         for block in range(len(histograms)):
             start = (block * _GROUP + slot) * _STRIDE * lanes
@@ -147,8 +164,37 @@ def _score_cuts(searcher: Searcher, histogram: _Histogram) -> float:
                 cell = (side * _STRIDE + cut) * lanes
                 before = load(edges, cell, lanes) if block else zero
                 store(edges, cell, before + abs(half - load(histograms, start + cut * lanes, lanes)))
-        for cut in range(max(first_cut, side), end_cut):
-            best = max(best, lane_sum(load(edges, (side * _STRIDE + cut) * lanes, lanes)))
+    return _best_score(searcher, histogram)
+
+
+@inlined
+def _score_squares(searcher: Searcher, histogram: _Histogram) -> float:
+    """Write half of the squared error that each cut removes, by lane, to `edges`. Returns the most removed."""
+    lanes, histograms, edges = width(searcher.lanes), searcher.histograms, searcher.edges
+    slot, bins, missing, first_cut, end_cut = histogram
+    zero, damping = splat(np.float32(0), lanes), np.float32(searcher.damping)
+    weights = histograms[searcher.weight_lane // lanes, slot, :, searcher.weight_lane % lanes]
+    for side in range(1 + missing):
+        for block in range(len(histograms)):
+            start, signed = (block * _GROUP + slot) * _STRIDE * lanes, load(searcher.signed, block * lanes, lanes)
+            whole, moved = load(histograms, start + bins * lanes, lanes), load(histograms, start, lanes) * side
+            uncut = whole * whole / (weights[bins] + damping)
+            for cut in range(first_cut, end_cut):
+                low, low_weight = load(histograms, start + cut * lanes, lanes) - moved, weights[cut] - weights[0] * side
+                high, high_weight = whole - low, weights[bins] - low_weight
+                removed = low * low / (low_weight + damping) + high * high / (high_weight + damping) - uncut
+                cell = (side * _STRIDE + cut) * lanes
+                before = load(edges, cell, lanes) if block else zero
+                store(edges, cell, before + maximum(removed, 0) * signed * 0.5)
+    return _best_score(searcher, histogram)
+
+
+@inlined
+def _best_score(searcher: Searcher, histogram: _Histogram) -> float:
+    lanes, best = width(searcher.lanes), np.float32(0)
+    for side in range(1 + histogram.missing):
+        for cut in range(max(histogram.first_cut, side), histogram.end_cut):
+            best = max(best, lane_sum(load(searcher.edges, (side * _STRIDE + cut) * lanes, lanes)))
     return 2.0 * np.float64(best)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from paraboost.boosting.bandits import Bandit
 from paraboost.boosting.rounds import Round
-from paraboost.boosting.stumps import TIE, Searcher, best_stump, goes_high, set_votes
+from paraboost.boosting.stumps import BY_EDGE, TIE, Searcher, best_stump, goes_high, set_votes
 from paraboost.boosting.vectors import at
 from paraboost.kernels.jit import inlined, pasted
 
@@ -46,8 +46,9 @@ def _propose(
     candidate.parent, candidate.gain = leaf, 0
     if len(rows):
         edge, present = best_stump(searcher, bandit, weights, rows, candidate, sides), 0.0
-        for output in range(sides.shape[1]):
-            present += built.votes[leaf, output] * (sides[0, output] + sides[1, output])
+        if searcher.weight_lane == BY_EDGE:  # the leaf's votes have an edge already; a squared error is a net gain
+            for output in range(built.votes.shape[1]):
+                present += built.votes[leaf, output] * (sides[0, output] + sides[1, output])
         if edge > present * TIE:
             candidate.gain = edge - present
 

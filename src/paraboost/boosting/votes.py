@@ -27,7 +27,7 @@ def discrete_alpha(built: Round) -> float:
 @inlined
 def cast_real_votes(built: Round) -> float:
     """Replace the votes by a damped Newton step for each leaf and class, as in GentleBoost. Returns their unit."""
-    votes, totals, largest = built.votes, built.totals, 1e-20
+    votes, totals = built.votes, built.totals
     for output in range(votes.shape[1]):
         damping = 1e-30
         for leaf in range(len(votes)):
@@ -35,7 +35,15 @@ def cast_real_votes(built: Round) -> float:
         for leaf in range(len(votes)):
             positive, negative = totals[leaf, 0, output], totals[leaf, 1, output]
             votes[leaf, output] = (positive - negative) / (positive + negative + damping)
-            largest = max(largest, abs(votes[leaf, output]))
+    return round_votes(votes)
+
+
+@inlined
+def round_votes(votes: np.ndarray) -> float:
+    """Replace real votes by whole numbers that fit in a byte. Returns their unit."""
+    largest = 1e-20
+    for vote in votes.flat:
+        largest = max(largest, abs(vote))
     unit = largest / _LARGEST_VOTE
     for leaf in range(len(votes)):
         for output in range(votes.shape[1]):

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from paraboost.boosting.rounds import Round
-from paraboost.boosting.vectors import Lanes, aligned_zeros, at, lanes_for, padded, width
+from paraboost.boosting.vectors import Lanes, aligned_zeros, at, lane_sum, lanes_for, padded, width
 from paraboost.kernels.jit import inlined
 from paraboost.kernels.simd import load, maximum, store, where
 
@@ -41,10 +41,30 @@ def _in_blocks(signed: np.ndarray) -> np.ndarray:
     return weights
 
 
+def with_weight_lane(weights: np.ndarray, outputs: int) -> np.ndarray:
+    """Room for the weights and for one lane after them."""
+    _, examples, lanes = weights.shape
+    return aligned_zeros(outputs // lanes + 1, examples, lanes)
+
+
+@inlined
+def fill_weight_lane(vector: Lanes, weights: np.ndarray, extended: np.ndarray, outputs: int) -> None:
+    """Copy the weights to `extended`, and put each example's whole weight in the lane after them."""
+    lanes, (blocks, examples, _) = width(vector), weights.shape
+    wholes = extended[outputs // lanes, :, outputs % lanes]
+    for row in range(examples):
+        whole = np.float32(0)
+        for block in range(blocks):
+            weight = load(weights, (block * examples + row) * lanes, lanes)
+            store(extended, (block * examples + row) * lanes, weight)
+            whole += lane_sum(abs(weight))
+        wholes[row] = whole
+
+
 @inlined
 def tally(vector: Lanes, weights: np.ndarray, built: Round) -> None:
     """Sum the weights of the positive and of the negative labels by leaf and class."""
-    lanes, (blocks, examples, _), sums = width(vector), weights.shape, built.sides
+    lanes, (blocks, examples, _), sums = width(vector), weights.shape, built.scratch
     outputs, totals, partial = blocks * lanes, built.totals.flat, sums.flat
     for cell in range(sums.size):
         totals[cell] = partial[cell] = 0
@@ -63,7 +83,7 @@ def tally(vector: Lanes, weights: np.ndarray, built: Round) -> None:
 @inlined
 def reweigh(vector: Lanes, weights: np.ndarray, built: Round, alpha: float) -> float:
     """Move weight to the pairs that the tallied round got wrong. Returns the fall in the log of the loss."""
-    lanes, (blocks, examples, _), factors = width(vector), weights.shape, built.sides
+    lanes, (blocks, examples, _), factors = width(vector), weights.shape, built.scratch
     outputs, before, after = blocks * lanes, 0.0, 0.0
     for leaf in range(len(factors)):
         for output in range(outputs):

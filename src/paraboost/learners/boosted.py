@@ -1,5 +1,6 @@
 """Boosted stumps, products and trees as a learner. A stop is a round count."""
 
+import math
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
@@ -7,12 +8,22 @@ from functools import partial
 
 import numpy as np
 
-from paraboost.boosting.ensemble import Ensemble
+from paraboost.boosting.ensemble import Ensemble, outputs_for
 from paraboost.boosting.settings import Base, BoostingSettings
+from paraboost.boosting.target_scale import REGRESSION, TargetScale
 from paraboost.core.examples import Examples
 from paraboost.kernels.threads import thread_map
 from paraboost.learners.arrays import check_steps, stops_up_to
 from paraboost.learners.interface import Cost, LearnerKind, Model, Options, Training
+from paraboost.learners.outputs import (
+    TARGET,
+    answers,
+    answers_of_all,
+    check_target,
+    explained,
+    mean_explanation,
+    target_arrays,
+)
 
 STOP_EVERY = 100
 _SEARCHES = {"adaptive": "by an adaptive bandit", "exp3p": "by EXP3.P (Auer et al., 2002)", "uniform": "uniformly"}
@@ -33,12 +44,22 @@ def _words(base: Base, options: Options, regression: bool) -> str:
     searched = "all features"
     if settings.search != "full":
         searched = f"{settings.arms} features drawn {_SEARCHES[settings.search]}"
+    thresholds = "one random threshold" if settings.draws_cuts(base, regression) else "every threshold"
+    search = (
+        f"{bases[base]} for up to {settings.iterations:,} rounds with a shrinkage of "
+        f"{settings.step(base, regression):.3g}, searching {searched} for each decision, at {thresholds} between "
+        f"{settings.max_bins} bins"
+    )
+    if regression:
+        loss = f"Huber's loss (linear beyond {settings.huber:g} deviations of the target)"
+        return f"gradient-boosted (Friedman, 2001) {search}, on {loss}"
+    criterion = {0: "the squared error", math.inf: "the edge"}.get(
+        settings.squares_from(base), f"the edge or, from {settings.squares_from(base):,} examples, the squared error"
+    )
     return (
-        f"AdaBoost.MH (Schapire and Singer, 1999; Gosztolya et al., 2013) on {bases[base]} for up to "
-        f"{settings.iterations:,} rounds, searching {searched} for each decision, at "
-        f"{'one random threshold' if settings.draws_cuts(base) else 'every threshold'} between {settings.max_bins} "
-        f"bins, with {'real-valued' if settings.real_votes else 'discrete'} votes and a shrinkage of "
-        f"{settings.step(base):g} (on class-balanced bags where classes were given equal weight)"
+        f"AdaBoost.MH (Schapire and Singer, 1999; Gosztolya et al., 2013) on {search}, by {criterion}, with "
+        f"{'real-valued' if settings.real_votes else 'discrete'} votes (on class-balanced bags where classes were "
+        "given equal weight)"
     )
 
 
@@ -54,9 +75,9 @@ def _kind(base: Base, **traits: bool) -> LearnerKind:
     return LearnerKind(__name__, BoostingSettings, "rounds", words, cost, boosted=True, **traits)
 
 
-STUMP = _kind("stump", regresses=False)
+STUMP = _kind("stump", explains=True)
 PRODUCT = _kind("product", regresses=False)
-TREE = _kind("tree", regresses=False)
+TREE = _kind("tree")
 
 
 def stops(options: Options) -> list[float]:
@@ -67,6 +88,7 @@ def fit(training: Training, options: Options, stops: Sequence[float]) -> list[Mo
     from paraboost.boosting.binning import bin_examples
     from paraboost.boosting.problem import Problem
     from paraboost.boosting.training import train
+    from paraboost.boosting.weights import Weighting
 
     settings, rounds = _settings(options), int(max(stops))
     drawn = np.zeros(len(training.examples), bool)
@@ -83,9 +105,14 @@ def fit(training: Training, options: Options, stops: Sequence[float]) -> list[Mo
 
     def fit_one(model: int) -> Model:
         chosen, _, weights = training.drawn(model)
-        labels = training.labels[chosen]
-        problem = Problem(binned, chosen, labels, training.classes, weights, "balanced" if training.balanced else None)
-        return train(problem, options["learner"], settings, training.seeds[model], rounds, advance)._asdict()
+        labels, scale = training.labels[chosen], None
+        if training.classes == REGRESSION:
+            scale = TargetScale.of(labels, weights)
+            labels = scale.standardised(labels)
+        weighting: Weighting = "balanced" if training.balanced and scale is None else None
+        problem = Problem(binned, chosen, labels, training.classes, weights, weighting)
+        ensemble = train(problem, options["learner"], settings, training.seeds[model], rounds, advance)
+        return ensemble._asdict() | target_arrays(scale)
 
     return thread_map(fit_one, range(len(training.seeds)), training.threads)
 
@@ -96,15 +123,28 @@ def logits(models: Sequence[Model], examples: Examples, stops: Sequence[float], 
     ensembles, rounds = [_ensemble(model) for model in models], [int(stop) for stop in stops]
     scales = np.stack([logit_scales(ensemble, rounds) for ensemble in ensembles], axis=1)
     for margins, scale in zip(staged_margins(ensembles, examples, rounds, threads), scales, strict=True):
-        yield to_logits(margins * scale[:, None, None])
+        yield answers_of_all(models, margins) if TARGET in models[0] else to_logits(margins * scale[:, None, None])
+
+
+def contributions(models: Sequence[Model], examples: Examples, stop: float) -> tuple[np.ndarray, np.ndarray]:
+    """Only of stumps. A feature's part is the votes of the stumps that test it, so the base is that of no votes."""
+    from paraboost.boosting.scoring import logit_scales, margins_by_feature, to_logits
+
+    def of_model(model: Model) -> tuple[np.ndarray, np.ndarray]:
+        parts = margins_by_feature(_ensemble(model), examples, int(stop))
+        base = np.zeros(parts.shape[2])
+        if TARGET in model:
+            return explained(partial(answers, model), parts, base)
+        return explained(to_logits, parts * logit_scales(_ensemble(model), [int(stop)]), base)
+
+    return mean_explanation(map(of_model, models))
 
 
 def check(model: Model, width: int, classes: int, stop: float | None = None) -> None:
-    from paraboost.boosting.problem import outputs_for
-
     if missing := [name for name in Ensemble._fields if name not in model]:
         raise ValueError(f"the booster lacks its {', '.join(missing)}")
     _ensemble(model).check(width, outputs_for(classes))
+    check_target(model, classes)
     check_steps(stop, len(model["alphas"]))
 
 

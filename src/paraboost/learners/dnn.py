@@ -1,4 +1,4 @@
-"""A fully connected ReLU network with a softmax output, on standardised inputs."""
+"""A fully connected ReLU network on standardised inputs, with a softmax output or, for regression, a linear one."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from paraboost.core.examples import Examples
 from paraboost.learners.arrays import check_scaling_and_stops, checked, stop_indices, stops_up_to
 from paraboost.learners.blocks import margins_by_stop
 from paraboost.learners.interface import Cost, Count, LearnerKind, Model, Options, Training
+from paraboost.learners.outputs import answers_of_all, check_target
 from paraboost.learners.sample import samples, standardised
 
 Layers = list[tuple[np.ndarray, np.ndarray]]  # weights (inputs, outputs) and biases
@@ -44,7 +45,7 @@ def _cost(options: Options, rows: float, width: int, outputs: int) -> Cost:
     return Cost(options["epochs"] * rows * parameters * 1.5e-10, 100 + parameters * (len(stops(options)) + 8) * 4e-6)
 
 
-DNN = LearnerKind(__name__, DnnOptions, "epochs", _words, _cost, regresses=False)
+DNN = LearnerKind(__name__, DnnOptions, "epochs", _words, _cost)
 
 
 def stops(options: Options) -> list[float]:
@@ -91,11 +92,12 @@ def logits(models: Sequence[Model], examples: Examples, stops: Sequence[float], 
         return np.swapaxes(by_model, 0, 1)
 
     widths = models[0]["widths"].tolist()
-    return margins_by_stop(margins, (len(stops), len(models), len(examples), widths[-1]), max(widths), threads)
+    shape = len(stops), len(models), len(examples), widths[-1]
+    return (answers_of_all(models, own) for own in margins_by_stop(margins, shape, max(widths), threads))
 
 
 def check(model: Model, width: int, classes: int, stop: float | None = None) -> None:
-    widths = checked(model, "widths", (None,), np.int64).tolist()
-    if len(widths) < 2 or min(widths) < 1 or (widths[0], widths[-1]) != (width, classes):
-        raise ValueError(f"widths must be positive, and lead from {width} features to {classes} classes")
+    widths, outputs = checked(model, "widths", (None,), np.int64).tolist(), check_target(model, classes)
+    if len(widths) < 2 or min(widths) < 1 or (widths[0], widths[-1]) != (width, outputs):
+        raise ValueError(f"widths must be positive, and lead from {width} features to {outputs} outputs")
     checked(model, "parameters", (check_scaling_and_stops(model, width, stop), parameter_count(widths)))

@@ -9,7 +9,8 @@ from paraboost.core.errors import ParaboostError
 from paraboost.kernels.jit import fast_kernel
 from paraboost.learners.blocks import cut, sum_over
 from paraboost.learners.dnn import layers_of, parameter_count
-from paraboost.learners.interface import Model, Options
+from paraboost.learners.interface import REGRESSION, Model, Options
+from paraboost.learners.outputs import target_arrays
 from paraboost.learners.sample import Sample, fit_scaling, standardised
 
 CHUNK_ROWS = 500  # of a batch: a thread's share, whose activations stay in its cache
@@ -46,7 +47,9 @@ class Network:
 
 
 def _output_slopes(margins: np.ndarray, labels: np.ndarray, loss: str) -> np.ndarray:
-    """The derivative by the margins of the log loss, or of the probabilities' mean squared error."""
+    """The derivative by the margins of the log loss, or of the squared error: a value's, or the probabilities'."""
+    if margins.shape[1] == 1:
+        return 2 * (margins - labels[:, None])
     by_class = np.ascontiguousarray(margins.T)  # numpy is slow along a short last axis
     probabilities = np.exp(np.maximum(by_class - by_class.max(axis=0), LEAST_LOG_ODDS))
     probabilities /= probabilities.sum(axis=0)
@@ -60,10 +63,14 @@ class Trainer:
     def __init__(self, sample: Sample, options: Options) -> None:
         self._sample, self._rate, self._random = sample, options["rate"], np.random.default_rng(sample.seed)
         self._drawn = np.repeat(np.arange(len(sample.labels)), sample.repeats)
-        self._weights = sample.class_weights[sample.labels] * (sample.shares / sample.repeats)  # of one repeat
+        self._weights = sample.shares / sample.repeats  # of one repeat
+        if sample.classes == REGRESSION:
+            self._labels = sample.targets()[0]
+        else:
+            self._labels, self._weights = sample.labels, self._weights * sample.class_weights[sample.labels]
         self._batch = options["batch"] or min(max(len(self._drawn) // STEPS_AN_EPOCH, SMALLEST_BATCH), LARGEST_BATCH)
         self.scaling = fit_scaling(sample.examples, sample.shares, sample.threads)
-        widths = [sample.examples.width, *options["widths"], sample.classes]
+        widths = [sample.examples.width, *options["widths"], sample.outputs]
         parameters = np.zeros(parameter_count(widths), np.float32)
         for matrix, _ in layers_of(parameters, widths):
             matrix[:] = self._random.uniform(-1, 1, matrix.shape) * np.sqrt(6 / sum(matrix.shape))  # Glorot's
@@ -83,7 +90,7 @@ class Trainer:
         keys = self._random.integers(2**32, size=(len(chunks), len(self.network.widths) - 2), dtype=np.uint32)
 
         def of_chunk(chunk: slice) -> list[np.ndarray]:
-            inputs, labels = standardised(sample.examples.take(batch[chunk]), self.scaling), sample.labels[batch[chunk]]
+            inputs, labels = standardised(sample.examples.take(batch[chunk]), self.scaling), self._labels[batch[chunk]]
             weights = (self._weights[batch[chunk]] / len(batch)).astype(np.float32)
             return [self.network.gradient(inputs, labels, weights, keys[chunk.start // CHUNK_ROWS])]
 
@@ -100,7 +107,11 @@ def train(sample: Sample, options: Options, stops: Sequence[float]) -> Model:
         kept[np.round(stops) == epoch] = trainer.network.parameters
         sample.progress(epoch / epochs)
     widths = np.array(trainer.network.widths, np.int64)
-    return trainer.scaling | {"stops": np.array(stops, np.float64), "widths": widths, "parameters": kept}
+    return (
+        trainer.scaling
+        | target_arrays(sample.scale)
+        | {"stops": np.array(stops, np.float64), "widths": widths, "parameters": kept}
+    )
 
 
 @fast_kernel

@@ -1,4 +1,4 @@
-"""Gradient-boosted trees on the log loss. A model is its trees' nodes in flat arrays."""
+"""Gradient-boosted trees on the log loss or the squared error. A model is its trees' nodes in flat arrays."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from paraboost.kernels.threads import thread_map
 from paraboost.learners.arrays import check_steps, checked, stops_up_to
 from paraboost.learners.blocks import cut
 from paraboost.learners.interface import Cost, Count, LearnerKind, Model, Options, Training
+from paraboost.learners.outputs import answers_of_all, check_target
 from paraboost.learners.sample import samples
 
 BLOCK_ROWS = 4096
@@ -41,7 +42,7 @@ def _cost(options: Options, rows: float, width: int, outputs: int) -> Cost:
     return Cost(1 + trees * width * (rows * 2e-9 + 2 ** options["depth"] * 5e-7), 200 + rows * width * 12e-6)
 
 
-GBDT = LearnerKind(__name__, GbdtOptions, "stages", _words, _cost, regresses=False)
+GBDT = LearnerKind(__name__, GbdtOptions, "stages", _words, _cost)
 
 
 def stops(options: Options) -> list[float]:
@@ -68,14 +69,14 @@ def logits(models: Sequence[Model], examples: Examples, stops: Sequence[float], 
     for done, stop in zip([0, *stops], stops, strict=False):
         for model, total in zip(models, totals, strict=True):
             add(model, total, slice(round(done), round(stop)))
-        yield totals
+        yield answers_of_all(models, totals)
 
 
 def check(model: Model, width: int, classes: int, stop: float | None = None) -> None:
     count = len(checked(model, "values", (None,)))
     checked(model, "thresholds", (count,))
     checked(model, "missing_right", (count,), np.bool_)
-    checked(model, "priors", (classes,))
+    checked(model, "priors", (check_target(model, classes),))
     roots = checked(model, "roots", (None, classes if classes > 2 else 1), np.int32)
     check_steps(stop, len(roots))
     features = checked(model, "features", (count,), np.int32)

@@ -26,7 +26,7 @@ def add_trees(nodes: Nodes, roots: np.ndarray, values: np.ndarray, starts: np.nd
                 while children[node, 0]:
                     value = values[starts[example] + features[node]]
                     node = children[node, np.intp((value > thresholds[node]) | (np.isnan(value) & missing_right[node]))]
-                if roots.shape[1] == 1:
+                if totals.shape[1] == 2:
                     totals[example, 0] -= leaf_values[node] / 2
                     totals[example, 1] += leaf_values[node] / 2
                 else:

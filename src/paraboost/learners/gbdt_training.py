@@ -1,10 +1,17 @@
-"""Growing the trees with scikit-learn's histogram booster. Reading them out takes two of its private attributes."""
+"""Growing the trees with scikit-learn's histogram booster.
+
+Reading them out takes two of its private attributes, which is why scikit-learn's version is bounded. Its booster with
+public trees is the exact one, which is some forty times slower.
+"""
+
+from typing import Any
 
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from paraboost.boosting.binning import Binned, bin_examples
-from paraboost.learners.interface import Model, Options
+from paraboost.learners.interface import REGRESSION, Model, Options
+from paraboost.learners.outputs import target_arrays
 from paraboost.learners.sample import Sample
 
 LEAF_PENALTY = 1.0  # without it, a leaf with a few examples of a rare class takes a huge step
@@ -18,7 +25,8 @@ def train(sample: Sample, options: Options, stages: int) -> Model:
     for feature, start in enumerate(binned.starts):
         numbers[:, feature] = number_of_code[codes[start + places]]
     numbers[:, np.isnan(numbers).all(axis=0)] = 1  # it refuses a feature with no value at all
-    booster = HistGradientBoostingClassifier(
+    regression = sample.classes == REGRESSION
+    booster = (HistGradientBoostingRegressor if regression else HistGradientBoostingClassifier)(
         learning_rate=options["rate"],
         max_iter=stages,
         max_depth=options["depth"],
@@ -31,11 +39,13 @@ def train(sample: Sample, options: Options, stages: int) -> Model:
         random_state=sample.seed % 2**32,
     )
     weights = sample.weights
-    booster.fit(numbers, sample.labels, None if (weights == 1).all() else weights)
-    return _exported(booster, binned)
+    booster.fit(
+        numbers, sample.targets()[0] if regression else sample.labels, None if (weights == 1).all() else weights
+    )
+    return _exported(booster, binned, sample.outputs) | target_arrays(sample.scale)
 
 
-def _exported(booster: HistGradientBoostingClassifier, binned: Binned) -> Model:
+def _exported(booster: Any, binned: Binned, outputs: int) -> Model:
     trees = [tree.nodes for stage in booster._predictors for tree in stage]
     sizes, nodes = [len(tree) for tree in trees], np.concatenate(trees)
     roots, splits = np.cumsum(sizes) - sizes, nodes["is_leaf"] == 0
@@ -52,5 +62,5 @@ def _exported(booster: HistGradientBoostingClassifier, binned: Binned) -> Model:
         "children": (children * splits[:, None]).astype(np.int32),
         "values": nodes["value"].astype(np.float32),
         "roots": roots.reshape(len(booster._predictors), -1).astype(np.int32),
-        "priors": (priors if len(priors) > 1 else priors * [-0.5, 0.5]).astype(np.float32),
+        "priors": (priors * [-0.5, 0.5] if outputs == 2 else priors).astype(np.float32),
     }

@@ -7,6 +7,7 @@ from typing import Annotated, Any, NamedTuple, Protocol
 import numpy as np
 from annotated_types import Ge
 
+from paraboost.boosting.target_scale import REGRESSION as REGRESSION
 from paraboost.core.errors import ParaboostError
 from paraboost.core.examples import Examples
 
@@ -14,8 +15,6 @@ from paraboost.core.examples import Examples
 Model = dict[str, np.ndarray]
 Options = Mapping[str, Any]  # the fields of the learner's options class, and `learner`, its name
 Count = Annotated[int, Ge(1)]
-
-REGRESSION = 0  # in place of a number of classes
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What the SVM and logistic regression share: the model, and a solver that takes every C at once."""
+"""What the linear learners share: the model, and a solver that takes every C at once."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -13,9 +13,10 @@ from paraboost.learners.blocks import margins_by_stop, row_blocks, sum_over
 from paraboost.learners.design import GRAM_ROWS, HELD_VALUES, Design, Spectrum
 from paraboost.learners.interface import Cost, Model, Options
 from paraboost.learners.lbfgs import Evaluation, minimise_together
+from paraboost.learners.outputs import answers, answers_of_all, check_target, explained, mean_explanation, target_arrays
 from paraboost.learners.sample import Sample
 
-# From margins (stops, classes, rows), whether each class is the row's own (classes, rows) and C (stops, 1, 1): the
+# From margins (stops, outputs, rows), the sample's targets (outputs, rows) and C (stops, 1, 1): the
 # losses and their first and second derivatives by the margins, each of the margins' shape.
 Loss = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
 # From examples and a model's scaling, the dense matrix that its weights apply to.
@@ -50,21 +51,25 @@ def design_of(sample: Sample, features: Callable[[Examples], np.ndarray]) -> Des
     return Design(block, len(sample.examples), sample.examples.width + 1, sample.threads).held()
 
 
-def model_of(scaling: Model, stops: Sequence[float], solution: np.ndarray) -> Model:
+def model_of(sample: Sample, scaling: Model, stops: Sequence[float], solution: np.ndarray) -> Model:
     """`solution` has a row for each column of the design, and a column for each class of each stop."""
     weights = solution.T.reshape(len(stops), -1, len(solution))
-    return scaling | {
-        "stops": np.array(stops, np.float64),
-        "weights": weights[..., :-1].astype(np.float32, order="C"),
-        "intercepts": weights[..., -1].astype(np.float32, order="C"),
-    }
+    return (
+        scaling
+        | target_arrays(sample.scale)
+        | {
+            "stops": np.array(stops, np.float64),
+            "weights": weights[..., :-1].astype(np.float32, order="C"),
+            "intercepts": weights[..., -1].astype(np.float32, order="C"),
+        }
+    )
 
 
 def solve(design: Design, spectrum: Spectrum, sample: Sample, loss: Loss, stops: Sequence[float]) -> np.ndarray:
     """(design's width, stops * classes): the weights that minimise |weights|^2 / 2 + C * sum of weighted losses."""
-    weights, classes = sample.weights, np.arange(sample.classes)[:, None]
-    blocks = row_blocks(design.rows, max(design.width, len(stops) * sample.classes))
-    total_weight = weights.sum(dtype=np.float64) * sample.classes
+    weights = sample.weights
+    blocks = row_blocks(design.rows, max(design.width, len(stops) * sample.outputs))
+    total_weight = weights.sum(dtype=np.float64) * sample.outputs
 
     def evaluate(points: dict[int, np.ndarray]) -> list[Evaluation]:
         stacked = np.concatenate([point.T for point in points.values()], dtype=np.float32)
@@ -72,11 +77,11 @@ def solve(design: Design, spectrum: Spectrum, sample: Sample, loss: Loss, stops:
 
         def sums(block: slice) -> list[np.ndarray]:
             values = design.block(block)
-            margins = (stacked @ values.T).reshape(len(points), sample.classes, -1)
-            losses, slopes, bends = loss(margins, sample.labels[block] == classes, costs)
+            margins = (stacked @ values.T).reshape(len(points), sample.outputs, -1)
+            losses, slopes, bends = loss(margins, sample.targets(block), costs)
             gradients = (slopes * weights[block]).reshape(len(stacked), -1) @ values
             totals = [part.sum(axis=1).astype(np.float64) @ weights[block] for part in (losses, bends)]
-            return [*totals, gradients.reshape(len(points), sample.classes, -1).astype(np.float64)]
+            return [*totals, gradients.reshape(len(points), sample.outputs, -1).astype(np.float64)]
 
         return [
             Evaluation(
@@ -89,7 +94,7 @@ def solve(design: Design, spectrum: Spectrum, sample: Sample, loss: Loss, stops:
             )
         ]
 
-    starts = [np.zeros((design.width, sample.classes)) for _ in stops]
+    starts = [np.zeros((design.width, sample.outputs)) for _ in stops]
     return np.concatenate(minimise_together(evaluate, starts, sample.progress), axis=1)
 
 
@@ -109,10 +114,24 @@ def logits(
         by_stop = np.reshape(products, (len(models), block.stop - block.start, -1, classes)).transpose(2, 0, 1, 3)
         return by_stop + intercepts[group, :, None]
 
-    return margins_by_stop(margins, (len(stops), len(models), len(examples), classes), examples.width, threads)
+    shape = len(stops), len(models), len(examples), classes
+    return map(partial(answers_of_all, models), margins_by_stop(margins, shape, examples.width, threads))
+
+
+def contributions(
+    transform: Transform, models: Sequence[Model], examples: Examples, stop: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """A feature's part is its weight times its standardised value, so the base is the answer at the training mean."""
+
+    def of_model(model: Model) -> tuple[np.ndarray, np.ndarray]:
+        (at,) = stop_indices(model, [stop])
+        parts = transform(examples, model)[:, :, None] * model["weights"][at].T.astype(np.float64)
+        return explained(partial(answers, model), parts, model["intercepts"][at].astype(np.float64))
+
+    return mean_explanation(map(of_model, models))
 
 
 def check(model: Model, width: int, classes: int, stop: float | None = None) -> None:
-    stops = check_scaling_and_stops(model, width, stop)
-    checked(model, "weights", (stops, classes, width))
-    checked(model, "intercepts", (stops, classes))
+    stops, outputs = check_scaling_and_stops(model, width, stop), check_target(model, classes)
+    checked(model, "weights", (stops, outputs, width))
+    checked(model, "intercepts", (stops, outputs))

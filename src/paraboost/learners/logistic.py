@@ -36,7 +36,9 @@ def _words(options: Options, regression: bool) -> str:
     )
 
 
-LOGISTIC = LearnerKind(__name__, LogisticOptions, "C", _words, linear.cost, counts_stops=False, regresses=False)
+LOGISTIC = LearnerKind(
+    __name__, LogisticOptions, "C", _words, linear.cost, counts_stops=False, explains=True, regresses=False
+)
 
 
 def clipped(examples: Examples, scaling: Model) -> np.ndarray:
@@ -46,6 +48,7 @@ def clipped(examples: Examples, scaling: Model) -> np.ndarray:
 
 stops = linear.stops
 logits = partial(linear.logits, clipped)
+contributions = partial(linear.contributions, clipped)
 check = linear.check
 
 
@@ -63,7 +66,7 @@ def _fit(sample: Sample, stops: Sequence[float]) -> Model:
     else:
         solution = linear.solve(design, spectrum_of(design, sample.weights), sample, loss, stops)
     solution[:-1] *= emphasis[:, None]
-    return linear.model_of(scaling, stops, solution)
+    return linear.model_of(sample, scaling, stops, solution)
 
 
 def _emphasis(sample: Sample, scaling: Model) -> np.ndarray:
@@ -71,7 +74,7 @@ def _emphasis(sample: Sample, scaling: Model) -> np.ndarray:
 
     def sums(block: slice) -> tuple[np.ndarray, np.ndarray]:
         values, shares = clipped(sample.examples.take(block), scaling), sample.shares[block].astype(np.float32)
-        members = sample.labels[block] == np.arange(sample.classes)[:, None]
+        members = sample.targets(block)
         return ((members * shares) @ values).astype(float), (shares @ np.square(values)).astype(float)
 
     by_class, squares = sum_over(sums, row_blocks(len(sample.labels), sample.examples.width), sample.threads)

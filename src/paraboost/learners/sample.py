@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from paraboost.boosting.target_scale import TargetScale
 from paraboost.core.examples import Examples
 from paraboost.learners.blocks import row_blocks, sum_over
 from paraboost.learners.interface import REGRESSION, Model, Training
@@ -25,9 +26,20 @@ class Sample:
     repeats: np.ndarray  # how often each example was drawn
     shares: np.ndarray  # `repeats` times the examples' own weights, with the same sum
     class_weights: np.ndarray  # they average one over the draw
+    scale: TargetScale | None  # of a regression's labels
     seed: int
     threads: int
     progress: Callable[[float], None]  # takes the share done of this model
+
+    @property
+    def outputs(self) -> int:
+        return 1 if self.classes == REGRESSION else self.classes
+
+    def targets(self, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
+        """(outputs, rows): whether each class is the row's own, or the standardised value to regress on."""
+        if self.scale is None:
+            return self.labels[rows] == np.arange(self.classes)[:, None]
+        return self.scale.standardised(self.labels[rows]).astype(np.float32)[None]
 
     @property
     def weights(self) -> np.ndarray:
@@ -35,6 +47,11 @@ class Sample:
         if self.classes == REGRESSION:
             return self.shares.astype(np.float32)
         return (self.shares * self.class_weights[self.labels]).astype(np.float32)
+
+
+def signed(targets: np.ndarray) -> np.ndarray:
+    """A sample's targets as numbers: 1 for a row's own class and -1 for the others."""
+    return np.where(targets, np.float32(1), np.float32(-1)) if targets.dtype == bool else targets
 
 
 def samples(training: Training) -> Iterator[Sample]:
@@ -56,6 +73,7 @@ def samples(training: Training) -> Iterator[Sample]:
             repeats=repeats,
             shares=shares,
             class_weights=class_weights,
+            scale=TargetScale.of(training.labels[chosen], shares) if training.classes == REGRESSION else None,
             seed=seed,
             threads=training.threads,
             progress=reporter(index),

@@ -1,4 +1,7 @@
-"""The challenges' baseline: a linear SVM on standardised features, each class against the rest, squared hinge loss."""
+"""The challenges' baseline: a linear SVM on standardised features, each class against the rest, squared hinge loss.
+
+For regression the loss is the absolute error, rounded off near zero.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,8 +11,10 @@ import numpy as np
 
 from paraboost.learners import linear
 from paraboost.learners.design import spectrum_of
-from paraboost.learners.interface import LearnerKind, Model, Options, Training
-from paraboost.learners.sample import Sample, fit_scaling, samples, standardised
+from paraboost.learners.interface import REGRESSION, LearnerKind, Model, Options, Training
+from paraboost.learners.sample import Sample, fit_scaling, samples, signed, standardised
+
+ROUNDING = 0.1  # in deviations of the target: the loss of a smaller error is quadratic
 
 
 @dataclass(frozen=True)
@@ -18,14 +23,18 @@ class SvmOptions:
 
 
 def _words(options: Options, regression: bool) -> str:
+    if regression:
+        loss = f"minimising the absolute error (rounded off within {ROUNDING:g} deviations of the target)"
+        return f"linear support vector regression on standardised features, {loss}, with {linear.choices_of_c(options)}"
     loss = "each class against the rest with the squared hinge loss"
     return f"a linear SVM on standardised features, {loss}, with {linear.choices_of_c(options)}"
 
 
-SVM = LearnerKind(__name__, SvmOptions, "C", _words, linear.cost, counts_stops=False, baseline=True, regresses=False)
+SVM = LearnerKind(__name__, SvmOptions, "C", _words, linear.cost, counts_stops=False, baseline=True, explains=True)
 
 stops = linear.stops
 logits = partial(linear.logits, standardised)
+contributions = partial(linear.contributions, standardised)
 check = linear.check
 
 
@@ -39,13 +48,34 @@ def _fit(sample: Sample, stops: Sequence[float]) -> Model:
     if design.suits_gram:
         from paraboost.learners.svm_dual import solve_dual  # numba is slow to import, and prediction needs none
 
-        solution = design.combine(solve_dual(design.gram(), sample, stops))
+        solution = design.combine(solve_dual(design.gram(), _duals(sample, stops), sample.threads))
     else:
-        solution = linear.solve(design, spectrum_of(design, sample.weights), sample, _squared_hinge, stops)
-    return linear.model_of(scaling, stops, solution)
+        loss = _rounded_absolute_error if sample.classes == REGRESSION else _squared_hinge
+        solution = linear.solve(design, spectrum_of(design, sample.weights), sample, loss, stops)
+    return linear.model_of(sample, scaling, stops, solution)
+
+
+def _duals(sample: Sample, stops: Sequence[float]) -> np.ndarray:
+    """(outputs, stops, 4, examples): each example's target, its slack, and the least and most of it to use."""
+    targets = signed(sample.targets())[:, None].astype(np.float64)
+    costs = np.array(stops)[:, None] * sample.weights.astype(np.float64)
+    if sample.classes == REGRESSION:
+        parts = targets, ROUNDING / costs, -costs, costs
+    else:
+        parts = targets, 1 / (2 * costs), np.where(targets > 0, 0, -np.inf), np.where(targets > 0, np.inf, 0)
+    return np.stack(np.broadcast_arrays(*parts), axis=2)
+
+
+def _rounded_absolute_error(
+    margins: np.ndarray, targets: np.ndarray, _: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    errors = margins - targets
+    slopes = np.clip(errors / ROUNDING, -1, 1)
+    # The bend is that of the parabola through zero with this slope. The true one is zero for most examples.
+    return slopes * (errors - slopes * (ROUNDING / 2)), slopes, 1 / np.maximum(np.abs(errors), ROUNDING)
 
 
 def _squared_hinge(margins: np.ndarray, own: np.ndarray, _: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    signs = np.where(own, np.float32(1), np.float32(-1))
+    signs = signed(own)
     shortfall = np.maximum(1 - signs * margins, 0)
     return np.square(shortfall), -2 * signs * shortfall, np.float32(2) * (shortfall > 0)

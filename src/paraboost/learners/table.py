@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from typing import cast
 
 from paraboost.core.errors import ParaboostError
+from paraboost.core.users_code import names_users_code
 from paraboost.learners.interface import Learner, LearnerKind
 
 # By name rather than by import, so that an edit to one learner leaves the results of the others standing.
@@ -15,6 +16,7 @@ LEARNERS: dict[str, LearnerKind] = {
     "tree": resolve_name("paraboost.learners.boosted:TREE"),
     "svm": resolve_name("paraboost.learners.svm:SVM"),
     "logistic": resolve_name("paraboost.learners.logistic:LOGISTIC"),
+    "ridge": resolve_name("paraboost.learners.ridge:RIDGE"),
     "gbdt": resolve_name("paraboost.learners.gbdt:GBDT"),
     "dnn": resolve_name("paraboost.learners.dnn:DNN"),
 }
@@ -29,8 +31,7 @@ def learner(name: str) -> LearnerKind:
     """
     if name in LEARNERS:
         return LEARNERS[name]
-    module, _, estimator = name.partition(":")
-    if all(part.isidentifier() for part in [*module.split("."), *estimator.split(".")]):
+    if names_users_code(name):
         return _RIVAL
     nearest = difflib.get_close_matches(name.lower(), LEARNERS, n=1)
     cure = f"did you mean {nearest[0]!r}?" if nearest else f"use {', '.join(LEARNERS)}, or 'module:Class' for your own"
