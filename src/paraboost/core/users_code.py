@@ -100,6 +100,8 @@ class UsersCode:
                 f"{key}: there is no module {self.module!r} for {self.short_name}; "
                 "put its file beside the config or in the working folder, or install it"
             )
+        if installed := self._installed_files():  # following a library's imports would take a second
+            return {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in installed.items()}
         digests = {}
         seen, waiting = set(), [self.module]
         while waiting:
@@ -113,6 +115,19 @@ class UsersCode:
                 digests[name] = hashlib.sha256(source).hexdigest()
                 waiting += _imports(source, spec)
         return digests
+
+    def _installed_files(self) -> dict[str, Path]:
+        """Every module of the package by its name, if it is a library in site-packages."""
+        spec = self._spec(self._top)
+        if self.folder or not (spec and spec.origin and spec.submodule_search_locations):
+            return {}
+        package = Path(spec.origin).parent
+        if package.parent.name not in ("site-packages", "dist-packages"):
+            return {}
+        return {
+            ".".join(path.relative_to(package.parent).with_suffix("").parts).removesuffix(".__init__"): path
+            for path in package.rglob("*.py")
+        }
 
     def _spec(self, name: str) -> ModuleSpec | None:
         """Where a module of the user's lies, found without importing its package."""
