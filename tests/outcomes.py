@@ -5,6 +5,9 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from paraboost.core.types import UNKNOWN, Event, Split
+from paraboost.evaluation.effects import Contrast, effect
+from paraboost.evaluation.family_scores import score_families
+from paraboost.evaluation.feature_rows import FeatureRows
 from paraboost.evaluation.outcome import (
     COVARIATES,
     FUSION,
@@ -249,8 +252,11 @@ def make_usage(names, classes, context=0, favourite="F0", seed=0):
     random = np.random.default_rng(seed)
     rates = np.tile([20.0 if name.startswith(favourite) else 2.0 for name in names], 2 * context + 1)
     counts, chance = random.poisson(rates, (5, len(rates))), random.poisson(rates.mean(), (2, len(rates)))
-
-    def values(features):
-        return {name: random.normal(at, 1, (30, len(features))) for at, name in enumerate(classes)}
-
-    return summarise_usage("stump", list(names), context, counts, counts * 0.01, chance, chance * 0.01, values)
+    usage = summarise_usage("stump", list(names), context, counts, counts * 0.01, chance, chance * 0.01)
+    truth = np.arange(30 * len(classes)) % len(classes)
+    values = random.normal(truth[:, None], 1, (len(truth), 15)).astype(np.float32)
+    rows = FeatureRows(values, truth, np.arange(len(truth)) * 6 // len(truth), list(classes))
+    effects = {at: effect(column, rows, rows, [Contrast(1, None)], seed) for column, at in enumerate(usage.top())}
+    fold = np.flatnonzero(rows.speakers < 2), np.flatnonzero(rows.speakers >= 2)
+    families = score_families(rows, {"pitch": [0, 1], names[-1]: [2]}, [fold], "uar", seed)
+    return replace(usage, effects=effects, families=families)

@@ -9,7 +9,6 @@ from experiments import paraboost, run_here
 from paraboost.boosting.settings import BoostingSettings
 from paraboost.experiment.checking import check_experiment
 from paraboost.experiment.reading import read_config
-from paraboost.report.families import parts
 
 ROOT = Path(__file__).parents[1]
 PRESETS = ROOT / "workflow" / "experiments"
@@ -158,7 +157,7 @@ def test_the_demos_tasks_are_learnt_but_none_perfectly(demo):
 def test_the_demos_heatmap_points_at_what_the_generator_varied(demo, task, varied, untouched):
     usage = pd.read_csv(demo / task / "usage.csv")
     relative = usage.importance / usage.importance.mean()
-    families = relative.groupby([parts(name).descriptor_family for name in usage.feature]).mean()
+    families = relative.groupby(usage.descriptor_family).mean()
     assert families.idxmax() in varied and families.max() > 3, families
     assert families[varied].min() > max(1.3, families[untouched]), families
 

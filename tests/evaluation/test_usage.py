@@ -6,13 +6,9 @@ import pytest
 from paraboost.evaluation.usage import summarise_usage
 
 
-def values(features):
-    return {"a": np.tile(features, (5, 1)).astype(float), "b": np.empty((0, len(features)))}
-
-
 def summarise(removed, chance, names, context=0):
     removed, chance = np.array(removed, float), np.array(chance, float).reshape(-1, len(removed[0]))
-    return summarise_usage("stump", list(names), context, removed > 0, removed, chance > 0, chance, values)
+    return summarise_usage("stump", list(names), context, removed > 0, removed, chance > 0, chance)
 
 
 def test_importance_stability_and_chance():
@@ -22,15 +18,15 @@ def test_importance_stability_and_chance():
     assert usage.chance == pytest.approx((0.25 + 0.5) / 2)
     assert usage.stability.tolist() == [1, 0.5, 0, 0]
     assert usage.passing == (1.5, 1)
-    assert list(usage.spreads) == [0, 1, 2]
+    assert usage.top() == [0, 1, 2]
 
 
 def test_features_are_ordered_by_offset_and_described_once():
     usage = summarise([[0, 1, 0, 2, 3, 4]], [], "xy", context=1)
     assert [(usage.name(at), usage.offset(at)) for at in usage.ranking()[:3]] == [("y", 1), ("x", 1), ("y", 0)]
     assert usage.by_offset(usage.count).tolist() == [[0, 0, 1], [1, 1, 1]]
-    assert {feature: spread["a"][2] for feature, spread in usage.spreads.items()} == {5: 5, 4: 4}
-    assert np.isnan([usage.chance, *usage.stability, *usage.spreads[5]["b"]]).all()
+    assert usage.top() == [5, 4]
+    assert np.isnan([usage.chance, *usage.stability]).all()
 
 
 def test_about_one_useless_feature_in_a_hundred_beats_chance():

@@ -96,7 +96,12 @@ def test_usage_lists_every_feature_at_every_offset(results):
     assert sum(float(row["importance"]) for row in rows) == pytest.approx(1)
     assert (results / "events/usage.png").read_bytes().startswith(b"\x89PNG")
     shared = read(results / "_across_tasks/tables/most_used_features.csv")
-    assert shared[0] == {"feature": "F0final_sma_amean", "tasks": "2", "which": "awkward, events"}
+    assert shared[0] == {
+        "feature": "F0final_sma_amean",
+        "tasks": "2",
+        "which": "awkward, events",
+        "in words": "mean pitch",
+    }
 
 
 def test_the_page_is_one_file_in_which_text_stays_text(results):
@@ -150,7 +155,7 @@ def test_a_task_that_learnt_nothing_is_still_reported(tmp_path):
     outcome = replace(outcome, clips=clips, systems=[replace(outcome.systems[1], splits=[result])] * 2)
     outcome = selecting(outcome, ["stump"])
     nothing = np.zeros((1, 3))
-    usage = summarise_usage("stump", ["F0"], 1, nothing, nothing, nothing, nothing, lambda _: {})
+    usage = summarise_usage("stump", ["F0"], 1, nothing, nothing, nothing, nothing)
     write_task(outcome, tmp_path / "task", usage=usage)
     write_page({"task": tmp_path / "task"}, RUN, tmp_path)
     assert "There is nothing to score" in (tmp_path / "report.html").read_text(encoding="utf-8")

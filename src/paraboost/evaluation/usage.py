@@ -1,13 +1,19 @@
 """Which features a boosted system used, how much they helped, and how much of that chance would give."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from paraboost.features.glossary import Meaning, describe
+
+if TYPE_CHECKING:
+    from paraboost.evaluation.effects import Effect
+    from paraboost.evaluation.family_scores import FamilyScores
+
 CHANCE_QUANTILE = 0.99
-DESCRIBED_FEATURES = 6
-QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+TOP_FEATURES = 15
 
 
 @dataclass(frozen=True)
@@ -23,7 +29,18 @@ class Usage:
     stability: np.ndarray  # the share of models in which that share is above `chance`; NaN for a single model
     chance: float  # the share that one used feature in a hundred exceeds when the labels are shuffled
     passing: tuple[float, float]  # the features above `chance` in an average model: on real and on shuffled labels
-    spreads: dict[int, dict[str, list[float]]]  # for the top features, each class's QUANTILES in training
+    weight: float | None = None  # the system's mean share in `selected`
+    effects: "dict[int, Effect]" = field(default_factory=dict)  # of the `top` features
+    effects_on_test: bool = False  # otherwise on clips that helped to pick the features
+    families: "FamilyScores | None" = None
+
+    @cached_property
+    def meanings(self) -> list[Meaning]:
+        """One for each name."""
+        return [describe(name) for name in self.names]
+
+    def meaning(self, feature: int) -> Meaning:
+        return self.meanings[feature % len(self.names)]
 
     def name(self, feature: int) -> str:
         return self.names[feature % len(self.names)]
@@ -34,6 +51,16 @@ class Usage:
     def ranking(self) -> list[int]:
         """Features, the most important first."""
         return np.lexsort((-self.count, -self.importance)).tolist()
+
+    def top(self) -> list[int]:
+        """The most important features but for known artefacts, each name at its best offset alone."""
+        best: dict[str, int] = {}
+        for feature in self.ranking():
+            if len(best) == TOP_FEATURES or self.importance[feature] <= 0:
+                break
+            if not self.meaning(feature).artefact:
+                best.setdefault(self.name(feature), feature)
+        return list(best.values())
 
     def by_offset(self, values: np.ndarray) -> np.ndarray:
         """One of the arrays as (names, offsets)."""
@@ -51,11 +78,6 @@ def _chance_level(counts: np.ndarray, loss_removed: np.ndarray) -> float:
     return float(np.mean([np.quantile(shares, CHANCE_QUANTILE) for shares in used])) if used else np.nan
 
 
-def _spread(values: np.ndarray) -> list[float]:
-    finite = values[np.isfinite(values)]
-    return np.quantile(finite, QUANTILES).tolist() if len(finite) else [np.nan] * len(QUANTILES)
-
-
 def summarise_usage(
     system: str,
     names: list[str],
@@ -64,28 +86,12 @@ def summarise_usage(
     loss_removed: np.ndarray,
     chance_counts: np.ndarray,
     chance_loss_removed: np.ndarray,
-    values_by_class: Callable[[np.ndarray], dict[str, np.ndarray]],
 ) -> Usage:
-    """The arrays are (models, features at all offsets); the chance ones are of models fitted on shuffled labels.
-
-    `values_by_class` gives each class's training values, (rows, features), of the features that it is asked for.
-    """
+    """The arrays are (models, features at all offsets); the chance ones are of models fitted on shuffled labels."""
     shares = _shares(loss_removed)
     importance, chance = shares.mean(axis=0), _chance_level(chance_counts, chance_loss_removed)
     comparable = len(shares) > 1 and not np.isnan(chance)
     stability = np.mean(shares > chance, axis=0) if comparable else np.full(len(importance), np.nan)
-    order = np.argsort(-importance, kind="stable")
-    # A feature looks much the same at every offset, so only its best one is described.
-    firsts = np.sort(np.unique(order % len(names), return_index=True)[1])
-    top = order[firsts[:DESCRIBED_FEATURES]]
-    values = values_by_class(top)
-    spreads = {
-        int(feature): {label: _spread(rows[:, column]) for label, rows in values.items()}
-        for column, feature in enumerate(top)
-        if importance[feature] > 0
-    }
     real, shuffled = (np.sum(one > chance) / max(1, len(one)) for one in (shares, _shares(chance_loss_removed)))
     count = np.rint(counts.sum(axis=0)).astype(np.int64)
-    return Usage(
-        system, list(names), context, len(shares), count, importance, stability, chance, (real, shuffled), spreads
-    )
+    return Usage(system, list(names), context, len(shares), count, importance, stability, chance, (real, shuffled))

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
+from paraboost.features.glossary import describe
 from paraboost.report import canvas
 from paraboost.report.canvas import Plot
 from paraboost.report.tables import Table
@@ -81,9 +82,9 @@ def _shared(ends: dict[str, dict[str, list[str]]], end: str) -> Table | None:
     members = {task: set(lists[end]) for task, lists in ends.items()}
     times = Counter(name for lists in ends.values() for name in lists[end])
     rows = [
-        [name, count, ", ".join(task for task in members if name in members[task])]
+        [name, count, ", ".join(task for task in members if name in members[task]), describe(name).phrase]
         for name, count in times.most_common()
-        if count > 1
+        if count > 1 and not describe(name).artefact
     ]
-    title, columns = f"Among the {end} used in several tasks", ["feature", "tasks", "which"]
+    title, columns = f"Among the {end} used in several tasks", ["feature", "tasks", "which", "in words"]
     return Table(f"{end}_used_features", title, "", columns, rows, shown_rows=15) if rows else None

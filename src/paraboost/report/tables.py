@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from paraboost.core.spreadsheet import write_csv
-from paraboost.tasks.columns import DECIMALS
 from paraboost.report.latex import latex_table
+from paraboost.tasks.columns import DECIMALS
 
 STYLES = {
     "percent": (100, ".1f"),
     "points": (100, "+.1f"),
     "share": (100, ".2f"),
     "tenths": (1, ",.1f"),
+    "effect": (1, "+.2f"),
     "r": (1, ".3f"),
     "p": (1, ".3f"),
 }

@@ -16,7 +16,7 @@ from paraboost.evaluation.shortcuts import Shortcut
 from paraboost.evaluation.usage import Usage
 from paraboost.report import corpora, methods, robustness, training, usage_report, verdict
 from paraboost.report.answers import answers_section
-from paraboost.report.blocks import Block, Folded, Section
+from paraboost.report.blocks import Block, Folded
 from paraboost.report.breakdowns import breakdown_section
 from paraboost.report.canvas import Plot, drawing, figure_block
 from paraboost.report.challenges import write_challenge_files
@@ -69,7 +69,7 @@ def write_task(
         robustness.shortcuts_section(scores, shortcuts),
         systems_section(scores, write_challenge_files(outcome, folder)),
         breakdown_section(scores),
-        Section("Features", "What the system listened to.", usage_report.usage_blocks(usage)),
+        usage_report.usage_section(usage),
         training.training_section(scores, runs("curve"), repeats),
         data_section(scores),
     ]

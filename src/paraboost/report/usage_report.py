@@ -1,232 +1,195 @@
-"""Feature usage as tables and heatmaps."""
+"""The page's section on features, and usage.csv."""
 
-from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.collections import QuadMesh
-from matplotlib.colors import PowerNorm
-from matplotlib.figure import Figure
 
 from paraboost.core.spreadsheet import write_csv
-from paraboost.evaluation.metrics import ratio
-from paraboost.evaluation.usage import Usage
-from paraboost.report import canvas
-from paraboost.report.blocks import Block, Folded
-from paraboost.report.canvas import Plot
-from paraboost.report.families import DELTA_ORDERS, DESCRIPTOR_FAMILIES, FUNCTIONAL_FAMILIES, Parts, contour
-from paraboost.report.families import parts as parts_of
-from paraboost.report.systems import counted
+from paraboost.evaluation.catalogue import METRICS
+from paraboost.evaluation.usage import TOP_FEATURES, Usage
+from paraboost.evaluation.words import counted, in_words
+from paraboost.report import usage_plots
+from paraboost.report.blocks import Block, Folded, Section
 from paraboost.report.tables import Score, Table
 
-LISTED_FEATURES = 15
-MOST_FAMILIES = 40
-MOST_DESCRIPTORS = 70
-MOST_FRAME_FEATURES = 150
-ROWS_A_PANEL = 50
-SMALL = 6.5  # points
-SCALE = "as a multiple of the average feature's"
+if TYPE_CHECKING:
+    from paraboost.evaluation.effects import Effect
+
+UNCLEAR = "unclear"
+_MINOR_WEIGHT = 0.5  # a system with less of the selected model than this does not speak for all of it
+_MANY_ARTEFACTS = 0.25  # of the importance
 
 
-class Grid(NamedTuple):
-    rows: list[str]
-    columns: list[str]
-    values: np.ndarray  # a cell's mean importance over the average feature's; NaN where it holds no feature
-    shares: np.ndarray  # each row's total importance
-    means: np.ndarray  # as `values`, for whole rows
-
-
-def usage_blocks(usage: Usage | None) -> list[Block]:
-    """The page's section on features. Its plot named `usage` is the task's heatmap."""
+def usage_section(usage: Usage | None) -> Section | None:
+    """What the explained system listened to. The plot named `usage` is the task's heatmap."""
     if usage is None:
-        return []
-    parts = [parts_of(name) for name in usage.names]
-    heatmap, *others = usage_plots(usage, parts)
-    most, least = usage_tables(usage, parts)
-    return [usage_summary(usage, parts), heatmap, most, *others, Folded(least.title, [least])]
+        return None
+    grid = usage_plots.family_grid(usage)
+    details = [usage_plots.descriptor_plot(usage), usage_plots.offset_plot(usage), _least_used_table(usage)]
+    blocks: list[Block] = [
+        _summary(usage, grid),
+        _top_table(usage),
+        usage_plots.values_plot(usage),
+        _families_table(usage),
+        usage_plots.family_plot(grid),
+        Folded("Usage in detail", [block for block in details if block]),
+    ]
+    share = _artefacts_share(usage)
+    weakness = (
+        f"{share:.0%} of the importance in {usage.system} went to features that are known artefacts, such as those "
+        "that follow a clip's length; usage.csv marks them."
+    )
+    return Section("Features", _gist(usage), blocks, [weakness] if share > _MANY_ARTEFACTS else [])
 
 
 def write_usage(usage: Usage, path: Path) -> None:
-    """Write usage.csv: a row for each feature, the most important first."""
-    parts = [parts_of(name) for name in usage.names]
+    """Write usage.csv: a row for each feature at each offset, the most important first."""
 
     def rounded(values: np.ndarray) -> list[float | None]:
         return [None if value != value else value for value in values.round(9).tolist()]
 
     counts, importance, stability = usage.count.tolist(), rounded(usage.importance), rounded(usage.stability)
     (chance,) = rounded(np.array([usage.chance]))
-    rows = (
-        [usage.name(at), *part[:2], usage.offset(at), counts[at], importance[at], stability[at], chance, *part[2:]]
-        for at in usage.ranking()
-        for part in [parts[at % len(parts)]]
-    )
+
+    def row(at: int) -> list[Any]:
+        meaning = usage.meaning(at)
+        return [
+            *(usage.name(at), meaning.descriptor, meaning.functional, usage.offset(at)),
+            *(counts[at], importance[at], stability[at], chance),
+            *(meaning.family, meaning.functional_family, meaning.phrase, meaning.artefact),
+        ]
+
     header = ["feature", "descriptor", "functional", "offset", "count", "importance", "stability", "chance"]
-    write_csv(path, [*header, "descriptor_family", "functional_family"], rows)
-
-
-def usage_summary(usage: Usage, parts: list[Parts]) -> str:
-    grid = _family_grid(usage, parts)
-    leaders = [f"{grid.rows[row]} ({grid.means[row]:.1f})" for row in np.argsort(-grid.means, kind="stable")[:3]]
-    text = (
-        f"The system {usage.system} used {np.count_nonzero(usage.count):,} of its {len(usage.count):,} features. "
-        "A feature's importance is its share of the training loss removed. Feature for feature, with 1 as the average, "
-        f"the most went to {'; '.join(leaders)}."
-    )
-    if np.isnan(usage.chance):
-        return text
-    real, shuffled = usage.passing
-    return (
-        f"{text} The chance level is {usage.chance:.2%}, which the top hundredth of a model's features reach when the "
-        f"labels are shuffled. Features above it in an average model: {real:,.0f} with the real labels, "
-        f"{shuffled:,.0f} with shuffled ones."
+    write_csv(
+        path, [*header, "descriptor_family", "functional_family", "phrase", "artefact"], map(row, usage.ranking())
     )
 
 
-def usage_tables(usage: Usage, parts: list[Parts]) -> list[Table]:
-    def table(name: str, title: str, note: str, features: list[int]) -> Table:
-        columns = ["feature", "in words", "offset", "count", "importance %", "times chance", "stability %"]
-        rows = [[cell for at, cell in enumerate(row(feature)) if usage.context or at != 2] for feature in features]
-        return Table(name, title, note, [title for title in columns if usage.context or title != "offset"], rows)
+def direction(effect: "Effect") -> str:
+    """Which way a feature goes, in words. Without an interval that clears 0, it is not stated."""
+    value, low, high = effect.size
+    against = "" if effect.other is None else f" than in {effect.other}"
+    if not (low > 0 or high < 0):
+        return UNCLEAR if effect.label is None else f"{UNCLEAR}, for {effect.label}"
+    if effect.label is None:
+        return "rises with the target" if value > 0 else "falls as the target rises"
+    return f"{'higher' if value > 0 else 'lower'} in {effect.label}{against}"
 
-    def row(at: int) -> list[object]:
-        part, importance = parts[at % len(parts)], usage.importance[at]
-        times = Score(importance / usage.chance, style="tenths") if usage.chance > 0 else None
-        scores = [Score(importance, style="share"), times, Score(usage.stability[at])]
-        return [usage.name(at), part.in_words(), usage.offset(at), int(usage.count[at]), *scores]
 
-    note = f"Count is over {counted(usage.models, 'model')}. Stability is the share of models in which it beats chance."
-    least = np.lexsort((usage.importance, usage.count))[:LISTED_FEATURES].tolist()
-    unused = f"Never used: {counted(int(np.sum(usage.count == 0)), 'feature')}."
-    return [
-        table("top_features", "The most important features", note, usage.ranking()[:LISTED_FEATURES]),
-        table("least_used_features", "The least used features", unused, least),
+def _gist(usage: Usage) -> str:
+    """The most important feature that beats chance, and has a clear direction."""
+    for feature, effect in usage.effects.items():
+        if usage.importance[feature] > usage.chance and not direction(effect).startswith(UNCLEAR):
+            return f"Foremost, {usage.meaning(feature).phrase}: {direction(effect)}."
+    return "No single feature stands out clearly."
+
+
+def _artefacts_share(usage: Usage) -> float:
+    is_artefact = np.array([bool(meaning.artefact) for meaning in usage.meanings])
+    return float(usage.by_offset(usage.importance)[is_artefact].sum())
+
+
+def _summary(usage: Usage, grid: usage_plots.Grid) -> str:
+    leading = [row for row in np.argsort(-grid.means, kind="stable")[:3] if grid.means[row] > 0]
+    sentences = [
+        f"The system {usage.system} used {np.count_nonzero(usage.count):,} of its {len(usage.count):,} features."
     ]
+    if usage.weight is not None and usage.weight < _MINOR_WEIGHT:
+        sentences.append(
+            f"It makes up {usage.weight:.0%} of the selected model, so this section shows what in the voice goes with "
+            "the target, and not all that the selected model hears."
+        )
+    sentences.append("A feature's importance is its share of the training loss removed.")
+    if leading:
+        leaders = "; ".join(f"{grid.rows[row]} ({grid.means[row]:.1f})" for row in leading)
+        sentences.append(f"Feature for feature, with 1 as the average, the most went to {leaders}.")
+    if share := _artefacts_share(usage):
+        sentences.append(f"Known artefacts took {share:.1%}, and are left out of all that follows.")
+    if not np.isnan(usage.chance):
+        real, shuffled = usage.passing
+        sentences.append(
+            f"The chance level is {usage.chance:.2%}, which the top hundredth of a model's features reach when the "
+            f"labels are shuffled. Features above it in an average model: {real:,.0f} with the real labels, "
+            f"{shuffled:,.0f} with shuffled ones."
+        )
+    return " ".join(sentences)
 
 
-def usage_plots(usage: Usage, parts: list[Parts]) -> list[Plot]:
-    """The first is the task's heatmap."""
-    note = f"The mean importance of a cell's features, deltas included, {SCALE}. Brackets give a row's total share."
-    plots = [Plot("usage", "Importance by family", note, partial(_draw_families, _family_grid(usage, parts)))]
-    if usage.spreads:
-        spreads = {_label(usage, feature): spread for feature, spread in usage.spreads.items()}
-        note = "Training values: the median, the middle half, and the 5th to 95th percentile."
-        plots.append(Plot("top_feature_values", "The top features by class", note, partial(_draw_spreads, spreads)))
-    if any(part.descriptor != part.descriptor_family for part in parts):
-        functionals = [name for members in FUNCTIONAL_FAMILIES.values() for name in members]
-        cells = [(contour(part.descriptor), part.functional or part.functional_family) for part in parts]
-        grid = _grid(usage, cells, ([], [*DELTA_ORDERS, *functionals]), MOST_DESCRIPTORS)
-        note = f"Mean importance, {SCALE}. A descriptor and its deltas share a row; white cells hold no feature."
-        plots.append(Plot("usage_by_descriptor", "Descriptor by functional", note, partial(_draw_descriptors, grid)))
-    if usage.context:
-        note = "How often each feature was used at each frame before or after the one being labelled."
-        counts = usage.by_offset(usage.count)
-        kept = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:MOST_FRAME_FEATURES])
-        draw = partial(_draw_offsets, [usage.names[at] for at in kept], counts[kept])
-        plots.append(Plot("usage_by_offset", "Feature by offset", note, draw))
-    return plots
+def _usage_cells(usage: Usage, feature: int) -> dict[str, Any]:
+    importance = usage.importance[feature]
+    return ({"offset": usage.offset(feature)} if usage.context else {}) | {
+        "count": int(usage.count[feature]),
+        "importance %": Score(importance, style="share"),
+        "times chance": Score(importance / usage.chance, style="tenths") if usage.chance > 0 else None,
+        "stability %": Score(usage.stability[feature]),
+    }
 
 
-def _label(usage: Usage, feature: int) -> str:
-    return usage.name(feature) + (f" at {usage.offset(feature):+d}" if usage.context else "")
+def _table(name: str, title: str, note: str, rows: list[dict[str, Any]], **looks: Any) -> Table | None:
+    return Table(name, title, note, list(rows[0]), [list(row.values()) for row in rows], **looks) if rows else None
 
 
-def _family_grid(usage: Usage, parts: list[Parts]) -> Grid:
-    cells = [(part.descriptor_family, part.functional_family) for part in parts]
-    return _grid(usage, cells, (list(DESCRIPTOR_FAMILIES), [*DELTA_ORDERS, *FUNCTIONAL_FAMILIES]), MOST_FAMILIES)
-
-
-def _in_order(labels: Sequence[str], preferred: list[str]) -> tuple[list[str], np.ndarray]:
-    """The distinct labels, the preferred ones first, and each label's place among them."""
-    present = dict.fromkeys(labels)
-    places = {label: at for at, label in enumerate({name: None for name in preferred if name in present} | present)}
-    return list(places), np.array([places[label] for label in labels])
-
-
-def _grid(usage: Usage, cells: list[tuple[str, str]], orders: tuple[list[str], list[str]], most_rows: int) -> Grid:
-    (rows, row_of), (columns, column_of) = map(_in_order, zip(*cells, strict=True), orders)
-    totals, sizes = np.zeros((2, len(rows), len(columns)))
-    np.add.at(totals, (row_of, column_of), usage.by_offset(usage.importance).sum(axis=1))
-    np.add.at(sizes, (row_of, column_of), 1 / len(cells))
-    kept = np.sort(np.argsort(-totals.sum(axis=1), kind="stable")[:most_rows])
-    totals, sizes = totals[kept], sizes[kept]
-    shares = totals.sum(axis=1)
-    return Grid([rows[at] for at in kept], columns, ratio(totals, sizes), shares, shares / sizes.sum(axis=1))
-
-
-def _norm(values: np.ndarray) -> PowerNorm:
-    """A power under 1 keeps modest cells visible beside a dominant one."""
-    return PowerNorm(0.7, 0, np.nanmax(values) or 1)
-
-
-def _draw_families(grid: Grid) -> Figure:
-    rows = [f"{canvas.short(row)} ({share:.0%})" for row, share in zip(grid.rows, grid.shares, strict=True)]
-    few = len(grid.columns) < 4
-    size = (len(grid.columns) * (1.0 if few else 0.52), len(rows) * 0.25)
-    bottom = 0.3 if few else 0.75 * canvas.inches(grid.columns) + 0.25
-    figure, (axes,) = canvas.panels(1, 1, size, (canvas.inches(rows) + 0.2, bottom, 0.15, 0.35))
-    texts = np.where(np.isnan(grid.values), "", np.char.mod("%.1f", grid.values))
-    canvas.shade(axes, grid.values, _norm(grid.values), texts)
-    canvas.name_rows(axes, rows)
-    canvas.name_columns(axes, grid.columns, angle=0 if few else 45)
-    axes.set_title("importance (average = 1)", loc="right", color=canvas.GREY)
-    return figure
-
-
-def _colour_bar(figure: Figure, mesh: QuadMesh, label: str) -> None:
-    width, height = figure.get_size_inches()
-    axes = figure.add_axes((1 - 2.2 / width, 1 - 0.32 / height, 2 / width, 0.09 / height))
-    figure.colorbar(mesh, axes, orientation="horizontal").outline.set_visible(False)
-    axes.locator_params(nbins=4)
-    axes.set_title(label, loc="right", pad=3)
-
-
-def _draw_descriptors(grid: Grid) -> Figure:
-    rows, columns = [canvas.short(row) for row in grid.rows], grid.columns
-    size = (max(2.0, 0.125 * len(columns)), 0.125 * len(rows))
-    margins = (canvas.inches(rows, SMALL) + 0.2, canvas.inches(columns, SMALL) + 0.2, 0.2, 0.65)
-    figure, (axes,) = canvas.panels(1, 1, size, margins)
-    _colour_bar(figure, canvas.shade(axes, grid.values, _norm(grid.values)), "importance (average = 1)")
-    canvas.name_rows(axes, rows, SMALL)
-    canvas.name_columns(axes, columns, SMALL, angle=90)
-    return figure
-
-
-def _draw_offsets(names: list[str], counts: np.ndarray) -> Figure:
-    labels, context = [canvas.short(name) for name in names], counts.shape[1] // 2
-    pieces = np.array_split(np.arange(len(labels)), -(-len(labels) // ROWS_A_PANEL))
-    size = (1.3 if len(pieces) > 1 else 3, 0.125 * len(pieces[0]))
-    figure, all_axes = canvas.panels(len(pieces), 3, size, (canvas.inches(labels, SMALL) + 0.15, 0.5, 0.15, 0.65))
-    for axes, piece in zip(all_axes, pieces, strict=True):
-        mesh = canvas.shade(axes, counts[piece], _norm(counts))
-        canvas.name_rows(axes, [labels[at] for at in piece], SMALL)
-        axes.set_xticks([0, context, 2 * context], [f"{-context}", "0", f"+{context}"])
-        axes.set_xlabel("offset in frames")
-    _colour_bar(figure, mesh, "times used")
-    return figure
-
-
-def _draw_spreads(spreads: dict[str, dict[str, list[float]]]) -> Figure:
-    classes = [canvas.short(label, 24) for label in next(iter(spreads.values()))]
-    # One axes for all: each panel is a stretch of it, with its ends written out. Ticks would cost five times as much.
-    columns, pitch = min(3, len(spreads)), len(classes) + 3
-    rows = -(-len(spreads) // columns)
-    figure, (axes,) = canvas.panels(
-        1, 1, (2.6 * columns, 0.19 * rows * pitch), (canvas.inches(classes) + 0.2, 0, 0, 0.1)
+def _top_table(usage: Usage) -> Table | None:
+    rows = []
+    for feature in usage.top():
+        row = {"feature": usage.name(feature), "in words": usage.meaning(feature).phrase}
+        if effect := usage.effects.get(feature):
+            measure = "Spearman's r" if effect.label is None else "Cohen's d"
+            row |= {"direction": direction(effect), measure: Score(*effect.size, style="effect")}
+        rows.append(row | _usage_cells(usage, feature))
+    note = (
+        f"{_effects_note(usage)}Count is over {counted(usage.models, 'model')}, and stability is the share of them in "
+        "which the feature beats chance. A feature that goes with the target need not be caused by it."
     )
-    canvas.name_rows(axes, ["", *classes, "", ""] * rows)
-    axes.set(xticks=[], xlim=(-0.01, columns), frame_on=False)
-    for at, (name, spread) in enumerate(spreads.items()):
-        values, left, top = np.array(list(spread.values())), at % columns, at // columns * pitch
-        finite = values[np.isfinite(values)]
-        least, most = (finite.min(), finite.max()) if len(finite) else (0, 0)
-        x, y = left + 0.9 * (values - least) / (most - least or 1), top + 1 + np.arange(len(classes))
-        axes.hlines(y, left, left + 0.9, color=canvas.FAINT, lw=0.5)
-        axes.hlines(y, x[:, 0], x[:, 4], color=canvas.BLUE, lw=1)
-        axes.hlines(y, x[:, 1], x[:, 3], color=canvas.BLUE, lw=6)
-        axes.plot(x[:, 2], y, "o", ms=4, mfc="white", mec=canvas.BLUE, mew=0.8)
-        axes.text(left, top, canvas.short(name, 48), size=6.5, va="center")
-        for end, value, side in ((left, least, "left"), (left + 0.9, most, "right")):
-            axes.text(end, y[-1] + 1, f"{value:.3g}", size=7, color=canvas.GREY, ha=side, va="center")
-    return figure
+    return _table("top_features", "The most important features", note, rows)
+
+
+def _effects_note(usage: Usage) -> str:
+    if not usage.effects:
+        return ""
+    effect = next(iter(usage.effects.values()))
+    if effect.label is None:
+        size = "The correlation is with the true value"
+    else:
+        other = "the rest" if effect.other is None else "the other"
+        size = f"Cohen's d is the named class's lead over {other}, in standard deviations, speakers weighing the same"
+    if usage.effects_on_test:
+        clips = "It is measured on the test set, which took no part in picking these features."
+    else:
+        clips = "It is measured on the clips that picked these features, which flatters it."
+    return f"{size}; the 95% interval is over speakers. {clips} "
+
+
+def _least_used_table(usage: Usage) -> Table | None:
+    order = np.lexsort((usage.importance, usage.count)).tolist()
+    least = [feature for feature in order if not usage.meaning(feature).artefact][:TOP_FEATURES]
+    rows = [{"feature": usage.name(at), "in words": usage.meaning(at).phrase} | _usage_cells(usage, at) for at in least]
+    note = f"Never used: {counted(int(np.sum(usage.count == 0)), 'feature')}."
+    return _table("least_used_features", "The least used features", note, rows)
+
+
+def _families_table(usage: Usage) -> Table | None:
+    if usage.families is None:
+        return None
+    metric, together, families, thinned = usage.families
+    name, _, style, is_error = METRICS[metric]
+    alone, gap_style = (f"{name} alone", "gap") if is_error else (f"{name} alone %", "points")
+    rows = [
+        {"family": "all together", "features": sum(one.features for one in families), alone: Score(*together, style)}
+        | {"lost without it": None}
+    ]
+    rows += [
+        {"family": one.family, "features": one.features, alone: Score(*one.alone, style)}
+        | {"lost without it": Score(*one.lost, gap_style)}
+        for one in sorted(families, key=lambda one: one.alone.value, reverse=not is_error)
+    ]
+    limits = ["each frame without its neighbours"] if usage.context else []
+    limits += ["a sample in which rare classes are kept whole"] if thinned else []
+    note = (
+        f"Test scores of a ridge regression with a fixed penalty, refitted for each cell; it is not {usage.system}, "
+        f"nor the selected model.{f' It sees {in_words(limits)}.' if limits else ''} A family that scores well alone "
+        "but is not missed tells what others also tell. Intervals are 95%, over speakers, each on its own."
+    )
+    title = "Each family alone, and what is lost without it"
+    return _table("feature_families", title, note, rows, bars=None if is_error else 2, marked=0)

@@ -1,0 +1,103 @@
+"""Which way one feature goes with the target, and how strongly, with an interval over speakers."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from paraboost.evaluation.feature_rows import FeatureRows
+from paraboost.evaluation.intervals import FEWEST_SPEAKERS, UPPER, Bootstrap, Estimate, Resampled
+from paraboost.evaluation.metrics import ratio
+
+QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+THIRDS = ("lowest third", "middle third", "highest third")  # of a numeric target
+
+
+class Contrast(NamedTuple):
+    """One class against another, or against all the rest."""
+
+    label: int
+    other: int | None
+
+
+class Effect(NamedTuple):
+    size: Estimate  # Cohen's d of a class; Spearman's correlation with a numeric target
+    label: str | None  # that class
+    other: str | None  # the class that it is set against; None for all the rest
+    spreads: dict[str, list[float]]  # the `QUANTILES` of the feature in each class, or in each of `THIRDS`
+
+
+def effect(
+    column: int, chosen_on: FeatureRows, measured_on: FeatureRows, contrasts: list[Contrast], seed: int
+) -> Effect:
+    """The effect of a column. Of several contrasts, the one that is strongest in `chosen_on` is measured."""
+    values, truth, speakers = _known(measured_on, column)
+    classes = measured_on.classes
+    if not classes:
+        thirds = 3 * _ranks(truth) // max(1, len(truth))
+        return Effect(_spearman(values, truth, speakers, seed), None, None, _spreads(values, thirds, THIRDS))
+    earlier = _known(chosen_on, column)
+    strengths = [abs(_cohens_d(_moments(*earlier, contrast).sum(axis=0))) for contrast in contrasts]
+    label, other = contrast = contrasts[np.argmax(np.nan_to_num(strengths))]
+    size = _estimate_d(_moments(values, truth, speakers, contrast), speakers, seed)
+    return Effect(size, classes[label], None if other is None else classes[other], _spreads(values, truth, classes))
+
+
+def _known(rows: FeatureRows, column: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    known = np.isfinite(rows.values[:, column])
+    return rows.values[known, column].astype(np.float64), rows.truth[known], rows.speakers[known]
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    """From 0; ties share their mean rank."""
+    ordered = np.sort(values)
+    return (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right") - 1) / 2
+
+
+def _spearman(values: np.ndarray, truth: np.ndarray, speakers: np.ndarray, seed: int) -> Estimate:
+    if not len(values):
+        return Estimate(np.nan)
+    return Bootstrap(speakers, seed).correlations(_ranks(truth), _ranks(values))[0].estimate()
+
+
+def _moments(values: np.ndarray, truth: np.ndarray, speakers: np.ndarray, contrast: Contrast) -> np.ndarray:
+    """(rows, side, power): weighted 1, x and x squared. On each side, every speaker weighs the same."""
+    rest = truth != contrast.label if contrast.other is None else truth == contrast.other
+    centred = values - np.median(values) if len(values) else values
+    moments = np.zeros((len(values), 2, 3))
+    for side, own in enumerate((truth == contrast.label, rest)):
+        weights = 1 / np.bincount(speakers[own])[speakers[own]]
+        moments[own, side] = weights[:, None] * centred[own, None] ** np.arange(3)
+    return moments
+
+
+def _cohens_d(sums: np.ndarray) -> np.ndarray:
+    """The gap between the sides' means, over the root of their mean variance. `sums` ends in (side, power)."""
+    means, squares = ratio(sums[..., 1], sums[..., 0]), ratio(sums[..., 2], sums[..., 0])
+    # Rounding leaves a constant with a trace of variance.
+    variances = np.where(squares - means**2 < 1e-12 * squares, 0, squares - means**2)
+    return ratio(means[..., 0] - means[..., 1], np.sqrt(variances.mean(axis=-1)))
+
+
+def _estimate_d(moments: np.ndarray, speakers: np.ndarray, seed: int) -> Estimate:
+    value = float(_cohens_d(moments.sum(axis=0)))
+    if np.isnan(value):
+        return Estimate(value)
+    bootstrap = Bootstrap(speakers, seed)
+    sums = np.zeros((bootstrap.count, 2, 3))
+    np.add.at(sums, bootstrap.blocks, moments)
+    weights = sums[..., 0]
+    if np.count_nonzero(weights, axis=0).min() < FEWEST_SPEAKERS:
+        return Estimate(value)
+    draws = _cohens_d(np.tensordot(bootstrap.multiplicities, sums, axes=1))
+    resampled = Resampled(value, draws, (weights / weights.sum(axis=0)).sum(axis=1))
+    reach = float(stdtrit(resampled.freedom, UPPER)) * resampled.error_of(draws)
+    return Estimate(value, value - reach, value + reach)
+
+
+def _spreads(values: np.ndarray, groups: np.ndarray, names: tuple[str, ...] | list[str]) -> dict[str, list[float]]:
+    by_group = {name: values[groups == group] for group, name in enumerate(names)}
+    return {
+        name: np.quantile(own, QUANTILES).tolist() if len(own) else [np.nan] * len(QUANTILES)
+        for name, own in by_group.items()
+    }

@@ -1,0 +1,149 @@
+"""What each family of features scores on test alone, and what is lost without it.
+
+Correlated features share their importance, so it cannot answer either. Refitting the real system twice a family would
+take many times a whole run, so a ridge regression stands in: the families' Gram matrices add up, and each further
+model costs one solve.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.special import stdtrit
+
+from paraboost.evaluation.feature_rows import FeatureRows, even_sample
+from paraboost.evaluation.intervals import UPPER, Bootstrap, Estimate, Resampled
+from paraboost.kernels.threads import thread_map
+
+LARGEST_SYSTEM = 1000  # equations; with more features than this, at most this many rows are learnt from
+_PENALTY = 0.5  # for each feature in the model; fixed, so that nothing is chosen on any labels
+_FURTHEST = 5  # standard deviations; a few functionals have wild outliers
+
+Fold = tuple[np.ndarray, np.ndarray]  # the rows to learn from, and the rows to test
+
+
+class FamilyScore(NamedTuple):
+    family: str
+    features: int
+    alone: Estimate
+    lost: Estimate  # how much worse all the other families do together; negative if they do better
+
+
+class FamilyScores(NamedTuple):
+    metric: str
+    together: Estimate
+    families: list[FamilyScore]
+    thinned: bool  # only a sample of the rows was used
+
+
+def score_families(
+    rows: FeatureRows, families: dict[str, list[int]], folds: Sequence[Fold], metric: str, seed: int, threads: int = 1
+) -> FamilyScores:
+    """Score two families or more, pooling the folds' test rows.
+
+    Parameters
+    ----------
+    families : the columns of each
+    metric : `uar`, `uaauc` or `mae`
+    """
+    columns = np.concatenate(list(families.values()))
+    ends = np.cumsum([len(own) for own in families.values()])
+    parts = [slice(end - len(own), end) for end, own in zip(ends, families.values(), strict=True)]
+    most = LARGEST_SYSTEM if len(columns) > LARGEST_SYSTEM else len(rows.truth)
+    values, strata = rows.values.take(columns, axis=1), rows.truth if rows.classes else np.zeros(len(rows.truth))
+
+    def predict(fold: Fold) -> np.ndarray:
+        train = fold[0][even_sample(strata[fold[0]], most, seed)]
+        return _predictions(values[train], *_targets(rows.truth[train], len(rows.classes)), values[fold[1]], parts)
+
+    outputs = np.concatenate(thread_map(predict, folds, threads), axis=1)
+    tested = np.concatenate([test for _, test in folds])
+    bootstrap = Bootstrap(rows.speakers[tested], seed)
+    together, *others = (_scored(bootstrap, metric, rows.truth[tested], own) for own in outputs)
+    each = zip(families.items(), others[0::2], others[1::2], strict=True)
+    scores = [FamilyScore(name, len(own), alone.estimate(), _lost(together, rest)) for (name, own), alone, rest in each]
+    return FamilyScores(metric, together.estimate(), scores, any(len(train) > most for train, _ in folds))
+
+
+def _targets(truth: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:
+    """(rows, outputs), and the rows' weights, by which the classes count the same. Their mean is 1."""
+    if not classes:
+        return truth[:, None], np.ones(len(truth))
+    weights = 1 / np.bincount(truth)[truth]
+    return np.eye(classes)[truth], weights / weights.mean()
+
+
+def _standardise(train: np.ndarray, test: np.ndarray) -> None:
+    """In place, by `train` alone. A missing value becomes the mean."""
+    missing = np.isnan(train)
+    counts = np.maximum(len(train) - missing.sum(axis=0), 1)
+    train[missing] = 0
+    centre = (train.sum(axis=0, dtype=np.float64) / counts).astype(np.float32)
+    train -= centre
+    train[missing] = 0
+    deviation = np.sqrt(np.einsum("rf,rf->f", train, train, dtype=np.float64) / counts)
+    varies = deviation > 1e-6 * abs(centre) + 1e-30
+    scale = np.divide(1, deviation, out=np.zeros(len(centre)), where=varies).astype(np.float32)
+    test -= centre
+    test[np.isnan(test)] = 0
+    for side in (train, test):
+        with np.errstate(over="ignore"):  # it is clipped anyway
+            side *= scale
+        side.clip(-_FURTHEST, _FURTHEST, out=side)
+
+
+def _predictions(
+    train: np.ndarray, targets: np.ndarray, weights: np.ndarray, test: np.ndarray, parts: list[slice]
+) -> np.ndarray:
+    """(models, test rows, outputs): all the parts together, then for each part, it alone and all but it."""
+    _standardise(train, test)
+    mean, centre = weights @ targets / len(train), weights.astype(np.float32) @ train / len(train)
+    roots = np.sqrt(weights).astype(np.float32)[:, None]
+    train -= centre
+    train *= roots
+    test -= centre
+    solver = _by_features if train.shape[1] <= len(train) else _by_rows
+    return np.array(list(solver(train, ((targets - mean) * roots).astype(np.float32), test, parts))) + mean
+
+
+def _solve(products: np.ndarray, features: int, right: np.ndarray) -> np.ndarray:
+    """Spoils `products`."""
+    products.flat[:: len(products) + 1] += _PENALTY * features
+    # The transpose is the same matrix, in the order that LAPACK takes without a copy.
+    return cho_solve(
+        cho_factor(products.T, lower=True, overwrite_a=True, check_finite=False), right, check_finite=False
+    )
+
+
+def _by_features(train: np.ndarray, targets: np.ndarray, test: np.ndarray, parts: list[slice]) -> Iterator[np.ndarray]:
+    products, right, everything = train.T @ train, train.T @ targets, np.arange(train.shape[1])
+    for kept in (everything, *(own for part in parts for own in (everything[part], np.delete(everything, part)))):
+        yield test[:, kept] @ _solve(products[np.ix_(kept, kept)], len(kept), right[kept])
+
+
+def _by_rows(train: np.ndarray, targets: np.ndarray, test: np.ndarray, parts: list[slice]) -> Iterator[np.ndarray]:
+    grams = [train[:, part] @ train[:, part].T for part in parts]
+    total, across, width = sum(grams[1:], grams[0]), test @ train.T, train.shape[1]
+    yield across @ _solve(total.copy(), width, targets)
+    for part, gram in zip(parts, grams, strict=True):
+        own_train, own_test = train[:, part], test[:, part]
+        without = _solve(total - gram, width - own_train.shape[1], targets)
+        yield own_test @ (own_train.T @ _solve(gram, own_train.shape[1], targets))
+        yield across @ without - own_test @ (own_train.T @ without)
+
+
+def _scored(bootstrap: Bootstrap, metric: str, truth: np.ndarray, outputs: np.ndarray) -> Resampled:
+    if metric == "mae":
+        return bootstrap.mean_error(abs(outputs[:, 0] - truth))
+    if metric == "uaauc":
+        return bootstrap.uaauc(truth, outputs)
+    return bootstrap.recall(truth, outputs.argmax(axis=1) == truth)
+
+
+def _lost(together: Resampled, without: Resampled) -> Estimate:
+    gap = without.value - together.value if together.scale == "error" else together.value - without.value
+    if not together.enough_speakers:
+        return Estimate(gap)
+    reach = float(stdtrit(together.freedom, UPPER)) * together.error_of(together.draws - without.draws)
+    return Estimate(gap, gap - reach, gap + reach) if reach > 0 else Estimate(gap)

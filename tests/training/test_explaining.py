@@ -1,0 +1,128 @@
+"""From a task's stored features to the words on the page, with a planted cause for each kind of task."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from paraboost.core.types import UNKNOWN, Event, Split
+from paraboost.evaluation.usage import summarise_usage
+from paraboost.features.sets import FeatureSettings
+from paraboost.report.tables import Table
+from paraboost.report.usage_report import direction, usage_section
+from paraboost.tasks.target import Question, Target
+from paraboost.training.inputs import inputs_of
+from paraboost.training.system import System
+from paraboost.training.task import TaskData
+from paraboost.training.usage import explained_system, with_findings
+
+NAMES = ["F0final_sma_amean", "jitterLocal_sma_amean", "pcm_zcr_sma_de_peakMeanRel"]
+CLIPS, FRAMES = 96, 20
+ONE_SPLIT = [Split("test", list(range(40)), list(range(40, 56)), list(range(56, CLIPS)))]
+BY_SPEAKER = [
+    Split(
+        str(speaker),
+        [clip for clip in range(CLIPS) if clip // 4 != speaker],
+        [],
+        list(range(4 * speaker, 4 * speaker + 4)),
+    )
+    for speaker in range(CLIPS // 4)
+]
+
+
+def explained(target, cause, splits=ONE_SPLIT, context=0, **changes):
+    """`cause` has a value for each row of each clip. Pitch follows it, and the artefact gives it away."""
+    speakers, keys = [f"s{clip // 4}" for clip in range(CLIPS)], [""] * CLIPS
+    task = TaskData(target, splits, keys, [], [FRAMES / 100] * CLIPS, speakers, keys, seed=0, **changes)
+    cause = np.reshape(cause, (CLIPS, -1, 1))
+    values = (cause * [1, 0, 9] + np.random.default_rng(0).normal(0, 0.3, (*cause.shape[:2], 3))).astype(np.float32)
+    values[..., 1] = np.arange(CLIPS)[:, None] // 12 % 3  # the same in every class
+    rows = np.arange(FRAMES) if task.kind.by_frame else None
+    stored = SimpleNamespace(task=task, of=lambda clips: inputs_of([(values[clip], rows) for clip in clips], context))
+    removed = np.pad([[3.0, 1, 6]], ((0, 0), (3 * context, 3 * context)))
+    chance = np.ones((1, 100))
+    return with_findings(summarise_usage("stump", NAMES, context, removed, removed, chance, chance), stored, threads=1)
+
+
+def classes(labels, names=("ill", "well"), **changes):
+    return Target(Question("classes", list(names), **changes), list(labels))
+
+
+def assert_pitch_is_found(usage, words):
+    assert [usage.name(feature) for feature in usage.effects] == NAMES[:2]
+    pitch, jitter = usage.effects.values()
+    assert direction(pitch) == words
+    assert direction(jitter).startswith("unclear")
+    lost = {family.family: family.lost for family in usage.families.families}
+    assert set(lost) == {"pitch", "jitter"}
+    assert lost["pitch"].low > 0 and abs(lost["jitter"].value) < lost["pitch"].value / 4
+    assert usage_section(usage).gist == f"Foremost, mean pitch: {words}."
+
+
+@pytest.mark.parametrize(("splits", "on_test"), [(ONE_SPLIT, True), (BY_SPEAKER, False)])
+def test_two_classes_are_told_from_the_positive_one(splits, on_test):
+    labels = np.arange(CLIPS) % 2
+    usage = explained(classes(labels, positive=0), labels, splits)
+    assert_pitch_is_found(usage, "lower in ill than in well")
+    assert usage.effects_on_test == on_test
+
+
+def test_of_several_classes_the_one_that_stands_out_is_named():
+    labels = np.arange(CLIPS) % 3
+    assert_pitch_is_found(explained(classes(labels, ["anger", "joy", "calm"]), 2 * (labels == 1)), "higher in joy")
+
+
+def test_a_speakers_clips_are_one_unit():
+    labels = np.arange(CLIPS) // 4 % 2
+    usage = explained(classes(labels), labels, BY_SPEAKER, decided_with=[clip // 4 * 4 for clip in range(CLIPS)])
+    assert_pitch_is_found(usage, "higher in well than in ill")
+    assert usage.effects[0].size.value == pytest.approx(1 / (0.3 / 2), rel=0.3)  # four clips halve the noise
+
+
+def test_a_numeric_target():
+    values = np.random.default_rng(1).uniform(0, 5, CLIPS)
+    usage = explained(Target(Question("regression", [], "mae"), [0] * CLIPS, values.tolist()), -values)
+    assert_pitch_is_found(usage, "falls as the target rises")
+
+
+def test_events_are_set_against_the_background():
+    target = Target(
+        Question("events", ["none", "laugh"]), [UNKNOWN] * CLIPS, events=[[Event(0.05, 0.1, "laugh")]] * CLIPS
+    )
+    usage = explained(target, np.tile(np.arange(FRAMES) // 5 == 1, CLIPS), context=2)
+    assert_pitch_is_found(usage, "higher in laugh than in none")
+    assert usage.effects[6].size.value == pytest.approx(1 / 0.3, rel=0.1)
+
+
+def test_without_test_labels_there_are_effects_but_no_test_scores():
+    labels = np.arange(CLIPS) % 2
+    usage = explained(classes(np.where(np.arange(CLIPS) < 56, labels, UNKNOWN)), labels)
+    assert direction(usage.effects[0]) == "higher in well than in ill"
+    assert usage.families is None and not usage.effects_on_test
+
+
+def test_an_artefact_is_owned_up_to_and_never_listed():
+    labels = np.arange(CLIPS) % 2
+    section = usage_section(explained(classes(labels), labels))
+    blocks = [one for block in section.blocks for one in getattr(block, "blocks", [block])]
+    tables = [block for block in blocks if isinstance(block, Table)]
+    assert len(tables) == 3
+    assert "peakMeanRel" not in repr(blocks)
+    assert "Known artefacts took 60.0%" in section.blocks[0]
+    assert section.weaknesses
+
+
+def test_an_acoustic_system_is_explained_though_an_encoder_wins():
+    def choice(*features):
+        systems = [System(name, FeatureSettings(name), learner="stump") for name in features]
+        systems += [
+            System("linear", FeatureSettings("egemaps"), learner="logistic"),
+            System("age", None, learner="stump"),
+        ]
+        return explained_system(
+            SimpleNamespace(settings=SimpleNamespace(systems=systems), best_of=lambda names: names[0])
+        )
+
+    assert choice("whisper-base", "compare") == "compare"
+    assert choice("whisper-base") == "whisper-base"
+    assert choice() is None
