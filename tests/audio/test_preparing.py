@@ -40,6 +40,11 @@ def test_noisy_ends_are_cut():
     np.testing.assert_allclose(sounding_span(noisy, RATE), sounding_span(clean, RATE), atol=0.1 * RATE)
 
 
+def test_a_cough_is_found_in_long_noise():
+    noisy = np.pad(cough(), 2 * RATE) + hiss(4.5) * cough()[: RATE // 4].std() / 10**0.5
+    np.testing.assert_allclose(sounding_span(noisy, RATE), (2 * RATE, 2.3 * RATE), atol=0.1 * RATE)
+
+
 def test_each_preparation_does_only_its_part():
     sound = np.pad(0.1 * vowel(), RATE)
     assert prepare(sound, RATE, "none") is sound

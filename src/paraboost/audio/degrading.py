@@ -8,7 +8,7 @@ import numpy as np
 import xxhash
 
 from paraboost.audio import distortions
-from paraboost.audio.levels import active_rms
+from paraboost.audio.levels import active_rms, frame_length, frame_powers
 from paraboost.audio.measurement import AUDIO_SUFFIXES
 from paraboost.core.errors import ParaboostError
 from paraboost.core.fingerprint import digest
@@ -112,8 +112,15 @@ def degrade(samples: np.ndarray, rate: int, degradation: str, options: AugmentOp
         kind = COPY_KINDS[(int(number) - 1) % len(COPY_KINDS)]
         degraded = _copy(samples, rate, kind, level, random, options or AugmentOptions())
     # The level is evidence for some users, so it is put back, as far as that clips nothing.
-    gain = min(level / (active_rms(degraded, rate) or level), 1 / (float(np.abs(degraded).max()) or 1))
+    gain = min(_restoring_gain(samples, degraded, rate), 1 / (float(np.abs(degraded).max()) or 1))
     return np.clip(degraded * np.float32(gain), -1, 1)
+
+
+def _restoring_gain(clean: np.ndarray, degraded: np.ndarray, rate: int) -> float:
+    """The gain that matches the two levels where the clean sound is loud, so that noise in the pauses is left out."""
+    before, after = (frame_powers(samples, min(frame_length(rate), len(clean))) for samples in (clean, degraded))
+    weights = np.sqrt(before)
+    return float(np.sqrt((weights @ before) / (weights @ after))) if weights @ after else 1.0
 
 
 def _under_condition(
@@ -121,7 +128,7 @@ def _under_condition(
 ) -> np.ndarray:
     count = len(samples)
     if condition == "room":
-        return distortions.convolve(samples, distortions.box_room(random, rate))
+        return distortions.convolve(samples, distortions.box_room(rate))
     if condition == "noise":
         speech_shape = np.array([-30, -15, -4, 0, 0, -7, -14, -20, -28, -40, -50])
         murmur = distortions.shaped_noise(random, rate, count, _OCTAVES, speech_shape)

@@ -1,5 +1,7 @@
 """Synthetic rooms, channels, noises and codecs, from which degraded audio is made."""
 
+from functools import cache
+
 import numpy as np
 
 _LOOP_SECONDS = 2  # a noise repeats after about this long, which no feature notices and saves most of its cost
@@ -52,16 +54,18 @@ def diffuse_room(random: np.random.Generator, rate: int, decay_seconds: float, d
     return tail / np.linalg.norm(tail)
 
 
-def box_room(random: np.random.Generator, rate: int) -> np.ndarray:
-    """A response of unit energy, by the image method, between two places in a room of 6 x 5 x 3 m (RT60 0.5 s)."""
-    sides, reflection, orders = np.array([6.0, 5.0, 3.0]), 0.86, np.arange(-14, 15)
-    talker, microphone = random.uniform(0.2, 0.4, 3) * sides, random.uniform(0.5, 0.7, 3) * sides
+@cache
+def box_room(rate: int) -> np.ndarray:
+    """A response of unit energy, by the image method, between two places in a room of 6 x 5 x 3 m (2.5 m apart)."""
+    sides, reflection, orders = np.array([6.0, 5.0, 3.0]), 0.88, np.arange(-30, 31)
+    talker, microphone = np.array([1.7, 1.4, 1.6]), np.array([3.6, 2.9, 1.2])
     mirrored = np.where(orders[:, None] % 2, sides - talker, talker)
     x, y, z = ((orders[:, None] * sides + mirrored - microphone) ** 2).T
     metres = np.sqrt(x[:, None, None] + y[:, None] + z).ravel()
     loss = (-reflection) ** np.abs(orders)
     strengths = (loss[:, None, None] * loss[:, None] * loss).ravel() / metres
     response = np.bincount(((metres - metres.min()) * (rate / _SPEED_OF_SOUND)).astype(int), strengths)
+    response = response[: rate // 2]  # later echoes lack the images that lie farther out
     return response / np.linalg.norm(response)
 
 

@@ -17,6 +17,7 @@ _GAP_FRAMES = 30
 _BACKGROUND_FRAMES = 50  # an end is noise if it lasts this long,
 _BACKGROUND_DB = -7  # lies this far below the active level, unlike a sustained vowel,
 _FLOOR_DB = 8  # and is within this of the quietest frames, unlike a soft syllable
+_LOUDEST_FRAMES, _BELOW_LOUDEST_DB = 20, -10
 _ABOVE_BACKGROUND_DB = 5
 _CLEAR_DB = -2  # what is surely no noise comes this near the active level
 _BURST_FRAMES = 7  # noise crackles, so a sound must stand above it for longer than above quiet
@@ -123,12 +124,18 @@ def _background_frames(powers: np.ndarray, level: float) -> tuple[int, int]:
         return 0, 0
     smooth = np.convolve(powers, np.ones(_SOUND_FRAMES) / _SOUND_FRAMES, "same")  # a rumble flickers between frames
     floor = np.sort(smooth)[len(smooth) // 20]
-    return _leading_background(smooth, level, floor), _leading_background(smooth[::-1], level, floor)
+    ceiling, ordered = level * power_ratio(_BACKGROUND_DB), np.sort(powers)
+    # Long noise around one cough draws the active level down to its own. Then the loudest frames stand in for it.
+    below_loudest = ordered[-_LOUDEST_FRAMES:].mean() * power_ratio(_BELOW_LOUDEST_DB)
+    if ordered[len(ordered) * 2 // 3] < below_loudest:
+        ceiling = max(ceiling, below_loudest)
+    ceiling = min(ceiling, floor * power_ratio(_FLOOR_DB))
+    return _leading_background(smooth, level, ceiling), _leading_background(smooth[::-1], level, ceiling)
 
 
-def _leading_background(powers: np.ndarray, level: float, floor: float) -> int:
+def _leading_background(powers: np.ndarray, level: float, ceiling: float) -> int:
     background = np.sort(powers[:_BACKGROUND_FRAMES])[_BACKGROUND_FRAMES // 2]
-    if background > min(level * power_ratio(_BACKGROUND_DB), floor * power_ratio(_FLOOR_DB)):
+    if background > ceiling:
         return 0
     above, clear = background * power_ratio(_ABOVE_BACKGROUND_DB), level * power_ratio(_CLEAR_DB)
     onset = _onset(powers, above, clear, _BURST_FRAMES)

@@ -31,6 +31,7 @@ RECORDING_PROPERTIES = {
     "hum": ("hum_first", "hum_second", "hum_third"),
 }
 # What tells speech, vowels, coughs, noise and music apart. Neither a gain nor quiet ends change these.
+# Saved models hold their means and covariances, so a change to any needs a new model format.
 SOUND_PROPERTIES = {
     "changes of loudness": ("modulation", "loudness_change"),
     "changes of timbre": ("timbre_spread", "timbre_change"),
