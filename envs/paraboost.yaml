@@ -4,6 +4,7 @@ channels:
 dependencies:
   - python=3.12
   - annotated-types>=0.7
+  - charset-normalizer>=3.4
   - imbalanced-learn>=0.13
   - jinja2>=3.1
   - joblib>=1.4
@@ -17,7 +18,9 @@ dependencies:
   - pyarrow>=16
   - pydantic>=2.8
   - pysoundfile>=0.13
+  - python-calamine>=0.12
   - python-xxhash>=3.4
+  - regex>=2024.4
   - scikit-learn>=1.6
   - scipy>=1.13
   - soxr-python>=0.5

@@ -21,9 +21,11 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _init(arguments: argparse.Namespace) -> int:
-    from paraboost.corpus.init.command import initialise
+    from paraboost.corpus.init.command import FeatureAdvice, initialise
+    from paraboost.features.advice import FOR_CLIPS, FOR_EVENTS, describe_costs
 
-    print("\n".join(initialise(arguments.corpus, arguments.output)))
+    advice = FeatureAdvice(FOR_CLIPS, FOR_EVENTS, describe_costs)
+    print("\n".join(initialise(arguments.corpus, arguments.output, advice)))
     return 0
 
 

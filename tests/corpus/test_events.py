@@ -9,7 +9,8 @@ from small_corpora import read, write_text
 from paraboost import ParaboostError
 from paraboost.core.types import Event
 from paraboost.corpus.events import safe_stems, settle, write_events
-from paraboost.corpus.formats.event_files import read_audacity, read_textgrid
+from paraboost.corpus.formats.event_files import events_in_tiers, read_audacity
+from paraboost.corpus.formats.tiers import read_tiers
 
 TABLE = "file,speaker\nwav/a.wav,1\nwav/b.wav,2\n"
 EVENTS = [Event(0.25, 0.5, "laughter"), Event(0.75, 1.0, "filler")]
@@ -81,9 +82,9 @@ def test_tiers_as_praatio_writes_them(tmp_path, form, encoding):
     grid.addTier(textgrid.IntervalTier("Noises", entries, 0, 1))
     grid.save(str(path), form, includeBlankSpaces=False)
     path.write_bytes(path.read_text("utf-8").encode(encoding))
-    assert read_textgrid(path, "noises") == entries
+    assert events_in_tiers(path, read_tiers(path), ["noises"]) == entries
     with pytest.raises(ParaboostError, match="'words', 'Noises'; set `tier`"):
-        read_textgrid(path, None)
+        events_in_tiers(path, read_tiers(path), None)
 
 
 def test_written_events_open_elsewhere_and_stay_in_their_folder(tmp_path):

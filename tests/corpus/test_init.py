@@ -71,7 +71,9 @@ def test_a_semicolon_table_with_its_own_headers(tmp_path):
 def test_a_table_with_a_split_is_used_as_it_is(tmp_path):
     rows = [f"{write_noise(tmp_path / f'{n}.wav').name},{['train', 'test'][n % 2]},{n},{n % 2}" for n in range(15)]
     initialise(write_text(tmp_path / "t.csv", "\n".join(["path,split,rating,gender", *rows])), tmp_path / "c.yaml")
-    assert [(task.target, task.threshold) for task in opened(tmp_path / "c.yaml")[0].values()] == [(["rating"], 7)]
+    assert [(task.target, task.kind) for task in opened(tmp_path / "c.yaml")[0].values()] == [
+        (["rating"], "regression")
+    ]
     assert not (tmp_path / "c-clips.csv").exists()
 
 

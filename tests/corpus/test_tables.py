@@ -5,7 +5,8 @@ from small_corpora import write_text
 from paraboost import ParaboostError
 from paraboost.core import limits
 from paraboost.corpus.formats.numbers import parse_number, parse_numbers, parse_times
-from paraboost.corpus.formats.tables import find_column, merge_spellings, read_table
+from paraboost.corpus.formats.spelling import find_column, merge_spellings
+from paraboost.corpus.formats.tables import read_table
 
 CLEAN = "file,speaker,label\na.wav,03,NA\nb c.wav,1,None\né.wav,04,?\n"
 COLUMNS = {"file": ["a.wav", "b c.wav", "é.wav"], "speaker": ["03", "1", "04"], "label": ["NA", "None", None]}
@@ -91,10 +92,9 @@ def test_a_failed_look_up_is_unknown(tmp_path):
         ("t.csv", b"file,age\na.wav,1\nb.wav,1,5\n", "more cells.*line 3"),
         ("t.csv", b"file,label,Label\na,b,c\n", "several columns are named label"),
         ("t.csv", b'file,label\na,"b\nc,d\n', "line 2: a quote"),
-        ("t.csv", CLEAN.encode("cp1252"), "line 4: not UTF-8"),
         ("t.csv", b"f\0i\0l\0e\0", "not UTF-8"),
         ("t.xlsx", b"file,label\n", "not a readable workbook"),
-        ("t.xls", b"", "save it as .xlsx"),
+        ("t.xls", b"", "not a readable workbook"),
     ],
 )
 def test_refusals_name_the_cause(tmp_path, name, content, message):

@@ -3,24 +3,32 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from paraboost.core.clips import Clip
 from paraboost.core.errors import ParaboostError
 from paraboost.core.types import Event
+from paraboost.corpus.event_table import open_event_table
 from paraboost.corpus.events import settle
 from paraboost.corpus.findings import Findings
-from paraboost.corpus.formats.event_files import label_files, read_event_table, read_label_file, read_mlf
-from paraboost.corpus.formats.tables import merge_spellings, text_key
+from paraboost.corpus.formats.event_files import events_in_table, events_in_tiers, label_files, read_audacity, read_mlf
+from paraboost.corpus.formats.spelling import merge_spellings, text_key
+from paraboost.corpus.formats.tiers import TIER_SUFFIXES, Tier, read_tiers, tier_names, tiers_named
 from paraboost.corpus.locating import match_names
 
-BACKGROUND_LABELS = frozenset({"", "garbage", "background"})
+if TYPE_CHECKING:
+    from paraboost.corpus.settings import Corpus
+
+_NO_EVENT_LABELS = frozenset({"", "garbage", "background"})
 ClipEvents = list[list[Event] | None]  # None where a clip's events are unknown
 
 
-def read_events(path: Path, tier: str | None, clips: Sequence[Clip], findings: Findings) -> ClipEvents:
+def read_events(corpus: "Corpus", clips: Sequence[Clip], findings: Findings) -> ClipEvents:
+    path = corpus.events
+    assert path is not None
     problems_before = len(findings.problems)
     try:
-        recordings = _by_recording(path, tier, clips, findings)
+        recordings = _by_recording(path, corpus, clips, findings)
     except ParaboostError as error:
         findings.problems.append(str(error))
         return [None] * len(clips)
@@ -32,8 +40,10 @@ def read_events(path: Path, tier: str | None, clips: Sequence[Clip], findings: F
     _check_times(path, recordings, clips, findings)
     settled = {name: settle(events) for name, events in recordings.items()}
     overlapping = [name for name, events in recordings.items() if not set(settled[name]) <= set(events)]
-    findings.mention("events overlap, and the later one holds, in", overlapping)
-    findings.mention("no event labels were found for", [*dict.fromkeys(c.name for c in clips if c.name not in settled)])
+    findings.mention("recordings have events that overlap, of which the later one holds", overlapping)
+    findings.mention(
+        "recordings have no event labels", [*dict.fromkeys(c.name for c in clips if c.name not in settled)]
+    )
     return [_cut(settled[clip.name], clip) if clip.name in settled else None for clip in clips]
 
 
@@ -43,20 +53,24 @@ def without_background(groups: list[list[Event]]) -> list[list[Event]]:
     spelling = {
         label: merged
         for label, merged in zip(labels, merge_spellings(labels), strict=True)
-        if merged and text_key(label) not in BACKGROUND_LABELS
+        if merged and text_key(label) not in _NO_EVENT_LABELS
     }
     return [
         [Event(start, end, spelling[label]) for start, end, label in events if label in spelling] for events in groups
     ]
 
 
-def _by_recording(path: Path, tier: str | None, clips: Sequence[Clip], findings: Findings) -> dict[str, list[Event]]:
+def _by_recording(path: Path, corpus: "Corpus", clips: Sequence[Clip], findings: Findings) -> dict[str, list[Event]]:
     files = label_files(path)
     if files is not None:
         matched = _match(path, clips, list(files), findings)
-        return _read_each({name: files[spellings[0]] for name, spellings in matched.items()}, tier, findings)
+        return _read_each({name: files[spellings[0]] for name, spellings in matched.items()}, corpus, findings)
     is_table = path.suffix.lower() != ".mlf"
-    listed = read_event_table(path, findings) if is_table else read_mlf(path)
+    listed = (
+        events_in_table(open_event_table(path, corpus.event_columns, findings), findings)
+        if is_table
+        else read_mlf(path)
+    )
     matched = _match(path, clips, list(listed), findings)
     recordings = {name: [event for one in spellings for event in listed[one]] for name, spellings in matched.items()}
     if is_table:
@@ -70,18 +84,29 @@ def _match(path: Path, clips: Sequence[Clip], offered: list[str], findings: Find
     matched, ambiguous = match_names((clip.name for clip in clips), offered)
     findings.refuse(f"{path}: cannot tell which labels belong to", ambiguous, "give the folders too, as the table does")
     used = {spelling for spellings in matched.values() for spelling in spellings}
-    findings.mention(f"{path.name} has labels that match no clip", [name for name in offered if name not in used])
+    findings.mention("event labels match no clip", [name for name in offered if name not in used])
     return matched
 
 
-def _read_each(files: dict[str, Path], tier: str | None, findings: Findings) -> dict[str, list[Event]]:
+def _read_each(files: dict[str, Path], corpus: "Corpus", findings: Findings) -> dict[str, list[Event]]:
     recordings, errors = {}, []
+    seen: dict[str, Tier] = {}
     for name, file in files.items():
         try:
-            recordings[name] = read_label_file(file, tier)
+            if file.suffix.lower() not in TIER_SUFFIXES:
+                recordings[name] = read_audacity(file)
+                continue
+            tiers = read_tiers(file)
+            seen |= {f"{tier.name} {tier.participant}": tier for tier in tiers}
+            recordings[name] = events_in_tiers(file, tiers, None if corpus.turns else corpus.tier)
         except ParaboostError as error:
             errors.append((file, error))
     findings.refuse_alike(errors)
+    if seen and not errors and not corpus.turns:
+        # A file may lack the tier of an event that never happens in it, but a name that no file has is a slip.
+        known = list(seen.values())
+        absent = [repr(name) for name in corpus.tier or () if not tiers_named(known, [name])]
+        findings.refuse("tier: no file has the tier", absent, f"choose from {tier_names(known)}")
     return recordings
 
 

@@ -1,13 +1,13 @@
 """A corpus once it has been read and checked."""
 
-import difflib
 from dataclasses import dataclass, field
 
 from paraboost.core.clips import Clip, NamedSource
-from paraboost.core.errors import ParaboostError, listing
+from paraboost.core.errors import ParaboostError
 from paraboost.core.types import Event
 from paraboost.corpus.findings import Note
-from paraboost.corpus.formats.tables import find_column
+from paraboost.corpus.formats.spelling import find_column
+from paraboost.corpus.roles import suggest_header
 
 __all__ = ["CheckedCorpus", "Clip", "NamedSource"]
 
@@ -37,9 +37,7 @@ class CheckedCorpus:
         """The cells of the column that the config's `key`, such as `target`, names."""
         header = self.header(name)
         if header is None:
-            near = difflib.get_close_matches(name, self.columns, 1)
-            advice = f"did you mean {near[0]!r}?" if near else f"choose from {listing(self.columns)}"
-            raise ParaboostError(f"{key}: the table has no column {name!r}; {advice}")
+            raise ParaboostError(f"{key}: the table has no column {name!r}; {suggest_header(name, self.columns)}")
         if header in self.doubts:
             raise ParaboostError(f"{key}: {self.doubts[header]}")
         return self.columns[header]

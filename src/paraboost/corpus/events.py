@@ -7,8 +7,9 @@ from pathlib import Path
 
 from paraboost.core.files import whole
 from paraboost.core.types import Event
-from paraboost.corpus.formats.tables import text_key
-from paraboost.corpus.locating import AUDIO_SUFFIXES
+from paraboost.corpus.formats.spelling import text_key
+from paraboost.corpus.formats.textgrid_writing import textgrid_text
+from paraboost.corpus.locating import is_audio
 
 TIER = "events"
 _LONGEST_STEM_BYTES = 200
@@ -16,15 +17,10 @@ _LONGEST_STEM_BYTES = 200
 
 def write_events(events_by_clip: dict[str, list[Event]], seconds: dict[str, float], folder: Path) -> None:
     """A `.TextGrid` and an Audacity `.txt` for each clip, named after it."""
-    from praatio import textgrid
-
     for name, stem in safe_stems(events_by_clip).items():
         events = settle(events_by_clip[name])
-        length = max([seconds[name], *(event.end for event in events)])
-        grid = textgrid.Textgrid(0, length)
-        grid.addTier(textgrid.IntervalTier(TIER, events, 0, length))
         with whole(folder / f"{stem}.TextGrid") as partial:
-            grid.save(str(partial), format="long_textgrid", includeBlankSpaces=True)
+            partial.write_text(textgrid_text(events, seconds[name], TIER), encoding="utf-8")
         with whole(folder / f"{stem}.txt") as partial:
             lines = (f"{start:.6f}\t{end:.6f}\t{' '.join(label.split())}\n" for start, end, label in events)
             partial.write_text("".join(lines), encoding="utf-8")
@@ -48,8 +44,7 @@ def safe_stems(names: Iterable[str]) -> dict[str, str]:
 
 
 def _without_audio_suffix(name: str) -> str:
-    stem, dot, suffix = name.rpartition(".")
-    return stem if dot + suffix.lower() in AUDIO_SUFFIXES else name
+    return name.rpartition(".")[0] if is_audio(name) else name
 
 
 def settle(events: Iterable[Event]) -> list[Event]:

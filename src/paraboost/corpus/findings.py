@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from paraboost.core.errors import listing
+from paraboost.corpus.formats.text import UTF8
 
 
 @dataclass(frozen=True)
@@ -39,3 +40,7 @@ class Findings:
     def remark(self, text: str, *, weakens: bool = True) -> None:
         """A note that names no speaker and no file."""
         self.notes.append(Note(text, text, weakens))
+
+    def encoding(self, encoding: str, what: str) -> None:
+        if encoding != UTF8:
+            self.remark(f"{what} is not UTF-8, and was read as {encoding}", weakens=False)

@@ -7,13 +7,17 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import unquote
 
-# The second group cannot be decoded. They are listed so that they are named, rather than passed over.
-AUDIO_SUFFIXES = frozenset(
-    {".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".au", ".caf", ".sph", ".w64"}
-    | {".m4a", ".mp4", ".aac", ".wma", ".webm", ".amr"}
-)
+from paraboost.audio.measurement import AUDIO_SUFFIXES
+
 _ABSOLUTE = re.compile(r"[A-Za-z]:[\\/]|[\\/]")
+_URL = re.compile(r"[a-z][a-z0-9]+://(?P<path>[^?]*).*|/[^?]*\?d=(?P<served>.*)")  # the second is Label Studio's
+_UPLOAD_PREFIX = re.compile(r"(?<![^\\/])[0-9a-f]{8}-(?=[^\\/]+$)")  # Label Studio puts it before a file's name
+
+
+def is_audio(name: str) -> bool:
+    return name[name.rfind(".") :].lower() in AUDIO_SUFFIXES
 
 
 def natural_order(text: object) -> list[str | int]:
@@ -70,13 +74,28 @@ class Locator:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.moved: list[str] = []  # what was found under more folders than its name has
+        self.renamed: list[str] = []  # what was found without the prefix that the table gives it
+
+    @cached_property
+    def files(self) -> list[str]:
+        """The recordings under the folder, relative to it."""
+        return [path.relative_to(self.folder).as_posix() for path in files_under(self.folder)]
 
     @cached_property
     def _index(self) -> NameIndex:
-        return NameIndex([path.relative_to(self.folder).as_posix() for path in files_under(self.folder)])
+        return NameIndex(self.files)
 
     def candidates(self, name: str) -> list[Path]:
-        """One path, or none, or several that the name fits equally well."""
+        """One path, or none, or several that the name fits equally well. An address is only ever read as a name."""
+        if url := _URL.fullmatch(name):
+            name = "/" + unquote(url["path"] or url["served"] or "").lstrip("/")
+        found = self._as_named(name)
+        if not found and (bare := _UPLOAD_PREFIX.sub("", name)) != name and _ABSOLUTE.match(name):
+            found = self._as_named(bare)
+            self.renamed += [path.name for path in found]
+        return found
+
+    def _as_named(self, name: str) -> list[Path]:
         for spelling in dict.fromkeys([name, name.replace("\\", "/")]):
             path = self.folder / (os.path.expanduser(spelling) if spelling[0] == "~" else spelling)  # noqa: PTH111
             if os.path.isfile(path):  # noqa: PTH113 (unlike Path.is_file, it never raises)

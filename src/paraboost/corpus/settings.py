@@ -2,27 +2,38 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from paraboost.core.sections import OneOrMore, Section, TypedPath
+from paraboost.core.sections import AnyNumberOf, OneOrMore, Section, TypedPath
 from paraboost.core.types import DEFAULT_RATE, HIGHEST_RATE, LOWEST_RATE
 
 PATH_KEYS = ("table", "audio", "events", "feature_files", "sheet", "turns")  # relative to the config
+
+
+def _way_to_cut(how: object) -> str | float | None:
+    from paraboost.audio.speech import parse_segment
+
+    try:
+        return None if how is None else parse_segment(how)
+    except ValueError as error:
+        raise ValueError(str(error).removeprefix("segment: ")) from None  # the config's reader names the key
 
 
 class Corpus(Section):
     table: TypedPath | None = None  # may be left out where `feature_files` hold the labels
     builtin: str | None = None  # a corpus that we generate, download or lay out, in place of `table`
     audio: TypedPath | None = None
+    columns: dict[str, str | None] = {}  # a header for each role; null dismisses a role or a header
+    missing: AnyNumberOf[str] | None = None  # cells that mean unknown; None leaves cells such as `NA` in doubt
+    sheet: TypedPath | None = None
     events: TypedPath | None = None
+    event_columns: dict[str, str | None] = {}  # as `columns`, for a table of events
+    turns: TypedPath | None = None
+    tier: OneOrMore[str] | None = None
+    segment: Annotated[str | float | None, BeforeValidator(_way_to_cut)] = None
     feature_files: OneOrMore[TypedPath] | None = None
     rate: int = Field(DEFAULT_RATE, ge=LOWEST_RATE, le=HIGHEST_RATE)
-    tier: str | None = None
-    columns: dict[str, str | None] = {}  # a header for each role; null dismisses a role or a header
-    sheet: TypedPath | None = None
-    turns: TypedPath | None = None
-    segment: Literal["pauses"] | Annotated[float, Field(gt=0)] | None = None
-    citation: str | None = None
     speaker_pattern: str | None = None
     speakers: Literal["unknown"] | None = None
     allow_shared_speakers: bool = False
+    citation: str | None = None

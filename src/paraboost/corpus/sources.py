@@ -1,92 +1,140 @@
-"""Turning files, folders and tables into a list of recordings."""
+"""Turning the files, folders and tables that a command is given into a list of recordings."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from paraboost.core.clips import NamedSource
 from paraboost.core.errors import ParaboostError, listing, raise_all
 from paraboost.core.types import Source
-from paraboost.corpus.formats.numbers import parse_times
-from paraboost.corpus.formats.tables import TABLE_SUFFIXES, Table, find_column, merge_spellings, read_table
+from paraboost.corpus.findings import Findings, Note
+from paraboost.corpus.formats.frames import is_frame
+from paraboost.corpus.formats.spelling import Cells, find_column, merge_spellings
+from paraboost.corpus.formats.tables import TABLE_SUFFIXES, Table, frame_table, is_database, read_table
+from paraboost.corpus.gaps import settle_gaps
 from paraboost.corpus.locating import Locator, files_under
+from paraboost.corpus.opening import refuse_nameless, require_files
+from paraboost.corpus.questions import person_questions, time_questions
+from paraboost.corpus.roles import Choices, choose, in_command, parse_columns, suggest_header
+from paraboost.corpus.spans import explain_misfit, probe_segments, read_spans
+from paraboost.corpus.speakers import same_people
+
+__all__ = ["Item", "SourceList", "as_items", "find_sources", "list_sources", "parse_columns"]
 
 Item = str | os.PathLike[str]
-Span = tuple[float | None, float | None]
+_PROBED_SEGMENTS = 12
 
 
-def find_sources(items: Item | Iterable[Item], columns: Mapping[str, str | None] | None = None) -> list[NamedSource]:
-    """A file that is missing stays in the list, so that reading it names it and the others go ahead."""
-    sources = []
+@dataclass
+class SourceList:
+    sources: list[NamedSource] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    # Why the speakers cannot be trusted: say, a column `patient_id` that `columns` neither uses nor dismisses.
+    speaker_questions: list[str] = field(default_factory=list)
+    parts: list[Table | int] = field(default_factory=list)  # for each item: its table, or its number of recordings
+
+    def has_column(self, name: str) -> bool:
+        return any(isinstance(part, Table) and find_column(part, name) is not None for part in self.parts)
+
+    def column(self, name: str) -> Cells:
+        """A cell for each source, from the tables. Raises if no table has such a column."""
+        if not self.has_column(name):
+            headers = [header for part in self.parts if isinstance(part, Table) for header in part]
+            advice = suggest_header(name, headers) if headers else "give a table with that column, and `file`"
+            raise ParaboostError(f"there is no column {name!r}; {advice}")
+        cells: Cells = []
+        for part in self.parts:
+            if isinstance(part, int):
+                cells += [None] * part
+            else:
+                header = find_column(part, name)
+                cells += [None] * len(part.lines) if header is None else part[header]
+        return merge_spellings(cells)
+
+    def require_clear_speakers(self) -> None:
+        """For a use in which it matters who speaks, such as one decision a speaker, or an interval."""
+        raise_all(self.speaker_questions)
+
+
+def find_sources(items: Any, columns: Choices | None = None) -> list[NamedSource]:
+    """The recordings of `list_sources`."""
+    return list_sources(items, columns).sources
+
+
+def list_sources(items: Any, columns: Choices | None = None) -> SourceList:
+    """The recordings in files, folders, tables and DataFrames. `columns` is as in a config, for each table.
+
+    A file that is missing stays in the list, so that reading it names it and the others go ahead.
+    """
+    found = SourceList()
     for item in as_items(items):
-        path = Path(item)
-        if os.path.isdir(path):  # noqa: PTH112 (unlike Path.is_dir, it never raises)
-            found = [NamedSource(str(file), Source(file)) for file in files_under(path)]
-        elif path.suffix.lower() in TABLE_SUFFIXES:
-            found = _table_sources(read_table(path))
-        else:
-            found = [NamedSource(os.fspath(item), Source(path))]
-        if not found:
-            raise ParaboostError(f"{path}: no recordings in it; give WAV, FLAC, OGG or MP3 files")
-        sources += found
-    if not sources:
+        table = _as_table(item)
+        if table is not None:
+            _add_table(table, columns or {}, found)
+            continue
+        is_folder = os.path.isdir(item)  # noqa: PTH112 (unlike Path.is_dir, it never raises)
+        names = [str(file) for file in files_under(Path(item))] if is_folder else [os.fspath(item)]
+        if not names:
+            raise ParaboostError(f"{item}: no recordings in it; give audio files, such as WAV, FLAC, MP3 or M4A")
+        found.sources += [NamedSource(name, Source(Path(name))) for name in names]
+        found.parts.append(len(names))
+    if not found.sources:
         raise ParaboostError("no audio was given; give files, folders or a table")
-    return sources
+    return found
 
 
-def as_items(items: Item | Iterable[Item]) -> list[Item]:
-    return [items] if isinstance(items, str | os.PathLike) else list(items)
+def as_items(items: Any) -> list[Any]:
+    """Each a path or a DataFrame."""
+    is_one = isinstance(items, str | bytes | os.PathLike) or is_frame(items) or not isinstance(items, Iterable)
+    listed = [items] if is_one else list(items)
+    for item in listed:
+        if not (isinstance(item, str | os.PathLike) or is_frame(item)):
+            given = "None" if item is None else f"a value of type {type(item).__name__}"
+            raise ParaboostError(
+                f"audio: got {given}; give files, folders, a table or a DataFrame with a `file` column"
+            )
+    return listed
 
 
-def refuse_to_overwrite(out: Path, inputs: Iterable[Path]) -> None:
-    if out.is_dir():
-        raise ParaboostError(f"{out}: this is a folder; name a file to write")
-    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
-        raise ParaboostError(f"{out}: this is one of the inputs; write to another file")
+def _as_table(item: Any) -> Table | None:
+    if is_frame(item):
+        return frame_table(item)
+    path = Path(item)
+    if os.path.isdir(path):  # noqa: PTH112
+        return read_table(path) if is_database(path) else None
+    return read_table(path) if path.suffix.lower() in (*TABLE_SUFFIXES, ".scp", ".yaml") else None
 
 
-def _table_sources(table: Table) -> list[NamedSource]:
-    table.require("file")
-    spans, problems = read_spans(table)
-    locator = Locator(table.path.parent)
-    sources = []
-    speakers = merge_spellings(table.cells("speaker"))
-    for line, name, span, speaker in zip(table.lines, table.cells("file"), spans, speakers, strict=True):
-        paths = locator.candidates(name) if name else []
-        if name is None:
-            problems.append(f"{table.path}, line {line}: no file is named; fill it in or delete the row")
-        elif len(paths) > 1:
-            problems.append(f"{table.path}, line {line}: {name!r} could be {listing(paths)}; write its whole path")
-        elif span is not None:
-            sources.append(NamedSource(name, Source(paths[0] if paths else locator.folder / name, *span), speaker))
-    raise_all(problems)
-    return sources
-
-
-def read_times(table: Table) -> tuple[list[Span | None], list[str]]:
-    """Each row's `start` and `end` in seconds, or None where one of them is not a time; and the problems."""
-    count = len(table.lines)
-    if find_column(table, "start") is None and find_column(table, "end") is None:
-        return [(None, None)] * count, []
-    cells = table.cells("start") + table.cells("end")
-    times = parse_times(cells)
-    bad = [index for index, cell in enumerate(cells) if cell is not None and times[index] is None]
-    bad_rows = {index % count for index in bad}
-    spans = [None if row in bad_rows else (times[row], times[count + row]) for row in range(count)]
-    offenders = listing(f"{cells[index]!r} (line {table.lines[index % count]})" for index in bad)
-    problem = f"{table.path}: start or end is not clearly a time: {offenders}; write seconds, such as 1.234"
-    return spans, [problem] if bad else []
-
-
-def read_spans(table: Table) -> tuple[list[Span | None], list[str]]:
-    """As `read_times`, for segments: an empty cell means the recording's own start or end."""
-    spans, problems = read_times(table)
-    backwards = []
-    for row, span in enumerate(spans):
-        start, end = span or (None, None)
-        if (start or 0) < 0 or (end is not None and end <= (start or 0)):
-            backwards.append(f"{start or 0:g} to {end} (line {table.lines[row]})")
-            spans[row] = None
-    if backwards:
-        problems.append(f"{table.path}: impossible segments: {listing(backwards)}; they need 0 <= start < end")
-    return spans, problems
+def _add_table(table: Table, columns: Choices, found: SourceList) -> None:
+    locator, findings = Locator(table.folder), Findings()
+    choose(table, columns)
+    require_files(table, locator, in_command)
+    doubtful = settle_gaps(table, None)
+    raise_all(time_questions(table, in_command).values())
+    spans, findings.problems = read_spans(table)
+    refuse_nameless(table, findings)
+    names, speakers = table.cells("file"), same_people(table.cells("speaker"), findings)
+    paths = {name: locator.candidates(name) or [table.folder / name] for name in dict.fromkeys(names) if name}
+    unclear = [f"{name} ({' or '.join(map(str, own[:2]))})" for name, own in paths.items() if len(own) > 1]
+    findings.refuse(f"{table.path}: several files fit", unclear, "write the folder and the extension")
+    raise_all(findings.problems)
+    sources = [
+        NamedSource(name, Source(paths[name][0], *span), speaker)
+        for name, span, speaker in zip(names, spans, speakers, strict=True)
+        if name and span
+    ]
+    segments = [named.source for named in sources if named.source.start or named.source.end]
+    if misfit := explain_misfit(table, probe_segments(segments[:: len(segments) // _PROBED_SEGMENTS + 1])):
+        raise ParaboostError(misfit.problem(table, in_command))
+    found.speaker_questions += person_questions(table, speakers, [None] * len(speakers), in_command).values()
+    if markers := doubtful.get(table.header("speaker") or ""):
+        found.speaker_questions.append(
+            f"{table.path}: the speaker {listing(map(repr, markers))} may mean unknown; "
+            "empty those cells, or give that speaker another name"
+        )
+    findings.encoding(table.encoding, "the table")
+    found.sources += sources
+    found.notes += findings.notes
+    found.parts.append(table)

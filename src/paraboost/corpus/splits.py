@@ -11,7 +11,7 @@ from paraboost.core.fingerprint import digest
 from paraboost.core.types import Split
 from paraboost.corpus.sharing import recording_of, shared_audio, sharing_pairs
 
-__all__ = ["Splitter", "hold_out", "linked_groups", "shared_audio"]
+__all__ = ["Splitter", "hold_out", "joined_speakers", "linked_groups", "shared_audio"]
 
 HELD_OUT_SHARE = 0.2
 FEWEST_HELD_OUT = 2
@@ -55,6 +55,21 @@ def _anonymous_pairs(clips: Sequence[Clip]) -> Iterator[tuple[int, int]]:
             yield firsts.setdefault(recording_of(clip), index), index
 
 
+def joined_speakers(clips: Sequence[Clip], groups: Sequence[str]) -> str:
+    """For a message that there are too few speakers: who had to be counted as one. Empty if nobody had."""
+    members = defaultdict(set)
+    for clip, group in zip(clips, groups, strict=True):
+        if clip.speaker is not None:
+            members[group].add(clip.speaker)
+    joined = [f"({listing(sorted(speakers))})" for speakers in members.values() if len(speakers) > 1]
+    if not joined:
+        return ""
+    return (
+        f"speakers who share audio, as copies or as overlapping segments, must stay on one side: {listing(joined)}; "
+        "remove the rows that share it"
+    )
+
+
 def _classes_by_group(groups: Sequence[str], labels: Sequence[Hashable | None]) -> dict[str, set[Hashable]]:
     classes: dict[str, set[Hashable]] = {group: set() for group in groups}
     for group, label in zip(groups, labels, strict=True):
@@ -76,13 +91,19 @@ def _stratified(classes: dict[str, set[Hashable]], seed: object) -> list[str]:
     return sorted(classes, key=place)
 
 
-def hold_out(groups: Sequence[str], labels: Sequence[Hashable | None], seed: object) -> set[str]:
-    """A seeded fifth of the groups, at least two, with every class that the other groups can spare."""
-    classes = _classes_by_group(groups, labels)
+def hold_out(groups: Sequence[str], labels: Sequence[Hashable | None], seed: object, joined: str = "") -> set[str]:
+    """A seeded fifth of the groups, at least two, with every class that the other groups can spare.
+
+    `joined` is from `joined_speakers`.
+    """
+    return _hold_out(_classes_by_group(groups, labels), seed, joined)
+
+
+def _hold_out(classes: dict[str, set[Hashable]], seed: object, joined: str) -> set[str]:
     if len(classes) <= FEWEST_HELD_OUT:
         raise ParaboostError(
             f"too few speakers are left to train on: test and dev need {FEWEST_HELD_OUT} each, and training one more; "
-            "add speakers, or give every row a `partition`"
+            + (joined or "add speakers, or give every row a `partition`")
         )
     size = max(FEWEST_HELD_OUT, round(HELD_OUT_SHARE * len(classes)))
     left = Counter(label for held in classes.values() for label in held)
@@ -103,8 +124,9 @@ def hold_out(groups: Sequence[str], labels: Sequence[Hashable | None], seed: obj
         if not any(label in classes[group] for group in chosen):
             take_first([group for group in candidates if label in classes[group]])
     for group in candidates:
-        if len(chosen) < size:
-            take_first([group])
+        if len(chosen) >= size:
+            break
+        take_first([group])
     # Where every class is one group's own, none can be spared; the check of the classes then names the cause.
     chosen.update([group for group in candidates if group not in chosen][: max(0, FEWEST_HELD_OUT - len(chosen))])
     return chosen
@@ -121,13 +143,14 @@ class Splitter:
     def __init__(self, clips: Sequence[Clip], classes: Sequence[set[int]], seed: int) -> None:
         self.clips, self.classes, self.seed = clips, classes, seed
         self.groups = linked_groups(clips)
+        self._joined = joined_speakers(clips, self.groups)
 
     def _pairs(self, members: Sequence[int]) -> tuple[list[str], list[int | None]]:
         pairs = [(self.groups[clip], label) for clip in members for label in self.classes[clip] or [None]]
         return [group for group, _ in pairs], [label for _, label in pairs]
 
     def _divide(self, members: Sequence[int], purpose: str) -> tuple[list[int], list[int]]:
-        held = hold_out(*self._pairs(members), [self.seed, purpose])
+        held = hold_out(*self._pairs(members), [self.seed, purpose], self._joined)
         return [c for c in members if self.groups[c] not in held], [c for c in members if self.groups[c] in held]
 
     def _labelled(self, members: Sequence[int]) -> list[int]:
@@ -161,7 +184,8 @@ class Splitter:
         _refuse_fold_count(count)
         order = _stratified(_classes_by_group(*self._pairs(range(len(self.clips)))), self.seed)
         if count > len(order):
-            raise ParaboostError(f"folds: {count} is more than the {len(order)} speakers; use fewer folds")
+            cure = self._joined or "use fewer folds"
+            raise ParaboostError(f"folds: {count} is more than the {len(order)} speakers; {cure}")
         folds = {group: str(place % count + 1) for place, group in enumerate(order)}
         return [folds[group] for group in self.groups]
 
@@ -178,10 +202,26 @@ class Splitter:
     def by_fold(self, folds: Sequence[str]) -> list[Split]:
         """One split a fold: that fold is the test set."""
         names = sorted(set(folds), key=lambda name: (len(name), name))
+        if len(names) == 1 and self._joined:
+            raise ParaboostError(f"folds: this makes a single fold, since {self._joined}")
         _refuse_fold_count(len(names))
+        # With a fold for each of hundreds of speakers, the work for a fold must not be done again clip by clip.
+        labelled = self._labelled(range(len(folds)))
+        tests: dict[str, list[int]] = defaultdict(list)
+        held: dict[tuple[str, str], set[Hashable]] = defaultdict(set)
+        for clip, fold in enumerate(folds):
+            tests[fold].append(clip)
+            if self.classes[clip]:
+                held[self.groups[clip], fold] |= self.classes[clip]
         splits = []
         for name in names:
-            others = self._labelled([clip for clip, fold in enumerate(folds) if fold != name])
-            train, dev = self._divide(others, f"dev of {name}")
-            splits.append(Split(name, train, dev, [clip for clip, fold in enumerate(folds) if fold == name]))
+            classes: dict[str, set[Hashable]] = {}
+            for (group, fold), own in held.items():
+                if fold != name:
+                    classes[group] = classes[group] | own if group in classes else own
+            dev_groups = _hold_out(classes, [self.seed, f"dev of {name}"], self._joined)
+            others = [clip for clip in labelled if folds[clip] != name]
+            train = [clip for clip in others if self.groups[clip] not in dev_groups]
+            dev = [clip for clip in others if self.groups[clip] in dev_groups]
+            splits.append(Split(name, train, dev, tests[name]))
         return splits

@@ -7,9 +7,9 @@ from paraboost.core.errors import ParaboostError
 from paraboost.core.files import read_json, write_json
 from paraboost.core.fingerprint import code_digest, digest
 from paraboost.core.spreadsheet import write_csv
+from paraboost.corpus.builtin.browsing import listed
 from paraboost.corpus.builtin.packages import SIGNALS, Package, find_package
 from paraboost.corpus.derived import file_states, refresh
-from paraboost.corpus.init.browsing import listed
 from paraboost.corpus.partitions import partition_in_name
 
 TABLE, EVENTS, SETTINGS = "clips.csv", "events.mlf", "settings.json"

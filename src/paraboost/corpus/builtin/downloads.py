@@ -10,9 +10,10 @@ from typing import Any
 from paraboost.core.errors import ParaboostError
 from paraboost.core.fingerprint import code_digest, digest
 from paraboost.core.spreadsheet import write_csv
+from paraboost.corpus.builtin.browsing import listed
 from paraboost.corpus.builtin.public import PublicCorpus
 from paraboost.corpus.derived import file_states, refresh
-from paraboost.corpus.init.browsing import is_audio, listed
+from paraboost.corpus.locating import is_audio
 
 
 def _clip_name(corpus: PublicCorpus, file: str) -> str | None:
@@ -102,4 +103,4 @@ def public_corpus(corpus: PublicCorpus, data: Path | None, folder: Path) -> dict
         write_csv(scratch / "clips.csv", list(rows[0]), [list(row.values()) for row in rows])
 
     refresh(folder, digest(paths, code_digest(__name__)), write)
-    return {"table": folder / "clips.csv", "audio": Path(audio)}
+    return {"table": folder / "clips.csv", "audio": Path(audio), "citation": corpus.citation}

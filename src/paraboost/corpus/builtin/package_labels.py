@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from paraboost.corpus.formats.tables import parse_numbers
+from paraboost.corpus.formats.numbers import parse_numbers
 
 Cells = list[str | None]
 

@@ -9,9 +9,9 @@ from paraboost.corpus.builtin.packages import Package
 from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.event_files import read_mlf
 from paraboost.corpus.formats.feature_files import open_feature_files
-from paraboost.corpus.formats.tables import Table, find_column, header_key, read_table
-from paraboost.corpus.init.browsing import is_audio
-from paraboost.corpus.locating import name_parts
+from paraboost.corpus.formats.spelling import find_column, header_key
+from paraboost.corpus.formats.tables import Table, read_table
+from paraboost.corpus.locating import is_audio, name_parts
 from paraboost.corpus.partitions import partition_in_name
 
 Row = dict[str, str | None]
@@ -21,7 +21,7 @@ _PLACING = ("file", "partition", "speaker")
 def _arff_table(path: Path, labels: dict[str, Label]) -> Table:
     findings = Findings()
     # Naming the labels keeps one that is a number from being read as a feature.
-    headers = Table({name: [] for label in labels.values() for name in label.names}, path, [])
+    headers = [name for label in labels.values() for name in label.names]
     files = open_feature_files([path], headers, None, findings)
     raise_all(findings.problems)
     assert files is not None

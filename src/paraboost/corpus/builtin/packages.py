@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from paraboost.core.errors import ParaboostError, listing
-from paraboost.corpus.init.browsing import is_audio
+from paraboost.corpus.locating import is_audio
 
 SIGNALS = "compare2013_signals"
 # What the name of a sub-challenge's file or folder holds: its title, or its corpus's.

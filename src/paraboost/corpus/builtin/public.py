@@ -8,6 +8,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class PublicCorpus:
     title: str
+    citation: str
     url: str
     md5: str
     example: str  # a file's name, for messages
@@ -60,6 +61,7 @@ def _ravdess_labels(name: dict[str, str]) -> dict[str, str]:
 PUBLIC_CORPORA = {
     "emodb": PublicCorpus(
         "EmoDB",
+        "Burkhardt et al., 2005",
         "https://zenodo.org/records/7447302/files/emodb.zip",
         "9d21362dbc5676ef3ab4745d83ced0db",
         "03a01Fa.wav",
@@ -68,6 +70,7 @@ PUBLIC_CORPORA = {
     ),
     "ravdess": PublicCorpus(
         "RAVDESS",
+        "Livingstone and Russo, 2018",
         "https://zenodo.org/records/1188976/files/Audio_Speech_Actors_01-24.zip",
         "bc696df654c87fed845eb13823edef8a",
         "03-01-06-01-02-01-12.wav",

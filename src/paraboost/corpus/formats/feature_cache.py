@@ -2,7 +2,6 @@
 
 import tempfile
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +25,13 @@ class Block(NamedTuple):
     digest: str
 
 
+class Hints(NamedTuple):
+    """What the corpus knows of a file's columns."""
+
+    labels: tuple[str, ...]  # these are not features, even if they are numbers
+    name: str | None  # the column that names the clips, if the file has it
+
+
 @dataclass(frozen=True)
 class FeatureFile:
     path: Path
@@ -34,6 +40,7 @@ class FeatureFile:
     blocks: list[Block]
     runs: dict[str, list[tuple[int, str | None]]]  # for each label column, the rows at which its text changes
     infinite: int  # values, now missing
+    remarks: list[str]  # on how it was read
 
     def labels(self, column: str, block: Block) -> list[tuple[int, str | None]]:
         """The runs of one column within a block, with rows counted from the block's first."""
@@ -43,29 +50,29 @@ class FeatureFile:
         return [(max(row - block.first, 0), text) for row, text in runs[first:last]]
 
 
-def load_feature_file(path: Path, labels: Sequence[str], cache: Path | None) -> FeatureFile:
+def load_feature_file(path: Path, hints: Hints, cache: Path | None) -> FeatureFile:
     state = file_state(path)
     if cache is None or state is None:
         with tempfile.TemporaryFile() as scratch:  # the mapping outlives it
-            return _mapped(path, _parse(path, labels, scratch), scratch)
+            return _mapped(path, _parse(path, hints, scratch), scratch)
     folder = cache / "feature-files" / digest(str(path))
     version = digest(state, code_digest("paraboost.corpus.formats.feature_parsing"))
-    numbers = folder / f"{version}-{digest(labels)}.f32"
-    with suppress(OSError, ValueError):
+    numbers = folder / f"{version}-{digest(hints)}.f32"
+    with suppress(OSError, ValueError, LookupError, TypeError):
         return _mapped(path, read_json(numbers.with_suffix(".json")), numbers)
     for earlier in folder.glob("[0-9a-f]*"):
         if not earlier.name.startswith(version):
             earlier.unlink(missing_ok=True)
     with whole(numbers) as partial, partial.open("wb") as sink:
-        index = _parse(path, labels, sink)
+        index = _parse(path, hints, sink)
     write_json(numbers.with_suffix(".json"), index)
     return _mapped(path, index, numbers)
 
 
-def _parse(path: Path, labels: Sequence[str], sink: IO[bytes]) -> dict[str, Any]:
+def _parse(path: Path, hints: Hints, sink: IO[bytes]) -> dict[str, Any]:
     from paraboost.corpus.formats.feature_parsing import parse_features  # pyarrow is slow to import
 
-    index = parse_features(path, labels, sink)
+    index = parse_features(path, hints.labels, hints.name, sink)
     sink.flush()
     return index
 
@@ -74,4 +81,4 @@ def _mapped(path: Path, index: dict[str, Any], numbers: Any) -> FeatureFile:
     blocks = [Block(*block) for block in index["blocks"]]
     shape = blocks[-1].first + blocks[-1].size, len(index["features"])
     values = np.memmap(numbers, np.float32, "r", shape=shape)
-    return FeatureFile(path, values, index["features"], blocks, index["runs"], index["infinite"])
+    return FeatureFile(path, values, index["features"], blocks, index["runs"], index["infinite"], index["remarks"])

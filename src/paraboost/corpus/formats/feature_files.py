@@ -1,7 +1,7 @@
 """Features made elsewhere: which rows of which file belong to each clip, and the labels that came with them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,17 +12,18 @@ from paraboost.core.errors import ParaboostError, listing, raise_all
 from paraboost.core.fingerprint import digest
 from paraboost.core.types import HOP_SECONDS, Event
 from paraboost.corpus.findings import Findings
-from paraboost.corpus.formats.feature_cache import Block, FeatureFile, load_feature_file
-from paraboost.corpus.formats.tables import Table, find_column, header_key, read_table
+from paraboost.corpus.formats.feature_cache import Block, FeatureFile, Hints, load_feature_file
+from paraboost.corpus.formats.spelling import find_column, header_key
+from paraboost.corpus.formats.tables import Table
 from paraboost.corpus.locating import files_under, match_names
+from paraboost.corpus.lookalikes import is_no_measurement
 from paraboost.corpus.partitions import partition_in_name
-from paraboost.corpus.sources import Span, read_spans
+from paraboost.corpus.spans import WHOLE, Span, read_spans
 
 if TYPE_CHECKING:
     from paraboost.corpus.settings import Corpus
 
 SUFFIXES = frozenset({".arff", ".csv", ".tsv", ".parquet"})
-_WHOLE: Span = (None, None)
 
 
 class Rows(NamedTuple):
@@ -56,6 +57,10 @@ class FeatureFiles:
         blocks = sorted((block.name, block.start or 0, block.digest) for file in self.files for block in file.blocks)
         return digest(self.features, blocks)
 
+    def recording(self, rows: Rows) -> str:
+        """Without audio, only the name in the files shows which segments come from one recording."""
+        return f"{rows.block.name}|{self.by_name[rows.block.name][0].block.digest}"
+
     def as_table(self) -> Table:
         """For a corpus without a table: a row for each clip, with the partition that its or its file's name gives."""
         entries = [
@@ -87,7 +92,7 @@ class FeatureFiles:
             if options and not single:
                 repeated.append(name)
             elif name and span and not options:
-                missing.append(name if span == _WHOLE else f"{name} from {span[0] or 0:g} s")
+                missing.append(name if span == WHOLE else f"{name} from {span[0] or 0:g} s")
         unclear, example = set(ambiguous), next(iter(self.by_name))
         missing = [name for name in missing if name not in unclear]
         findings.refuse("feature_files: no rows for", missing, f"their names look like {example!r}; add or drop these")
@@ -97,7 +102,7 @@ class FeatureFiles:
         return found
 
     def _options(self, group: list[Rows], span: Span) -> list[Rows]:
-        if span == _WHOLE:
+        if span == WHOLE:
             return group if len(group) == 1 else [rows for rows in group if _covers(rows.block, span)] or group
         if not self.frames:
             return [rows for rows in group if _covers(rows.block, span)]
@@ -140,20 +145,39 @@ def _as_events(runs: list[tuple[int, str | None]], size: int) -> list[Event] | N
 
 
 def open_feature_files(
-    paths: Sequence[Path], table: Table | None, cache: Path | None, findings: Findings
+    paths: Sequence[Path],
+    labels: Iterable[str],
+    cache: Path | None,
+    findings: Findings,
+    name_column: str | None = None,
 ) -> FeatureFiles | None:
-    label_keys = {header_key(header) for header in table or []}
+    """`labels` are headers that must not be learnt from, even where they hold numbers."""
+    label_keys = {header_key(header) for header in labels}
     files, problems = [], []
+    withheld: dict[str, None] = {}
+    offered: list[str] = []  # most files have the same, so they are looked through once
     for path in dict.fromkeys(file for given in paths for file in files_under(given, SUFFIXES) or [given]):
         try:
             if path.is_dir():
                 raise ParaboostError(f"{path}: no ARFF, CSV or Parquet files in it; check `feature_files`")
-            file = load_feature_file(path, [], cache)
-            # A number that the table also has is a label, and must not be learnt from.
-            labels = [name for name in file.features if header_key(name) in label_keys] if label_keys else []
-            files.append(load_feature_file(path, labels, cache) if labels else file)
+            file = load_feature_file(path, Hints((), name_column), cache)
+            if not files or file.features != offered:
+                offered = file.features
+                numbers = [
+                    name
+                    for name in offered
+                    if is_no_measurement(name) or (label_keys and header_key(name) in label_keys)
+                ]
+            withheld |= dict.fromkeys(numbers)
+            files.append(load_feature_file(path, Hints(tuple(numbers), name_column), cache) if numbers else file)
         except ParaboostError as error:
             problems.append(str(error))
+    subject = "columns of the feature files are not learnt from, as the table has them too or they are no measurements"
+    if withheld:
+        findings.remark(f"{subject}: {listing(withheld)}", weakens=False)
+    findings.mention("infinite values count as missing in feature files", [f.path.name for f in files if f.infinite])
+    for remark in dict.fromkeys(remark for file in files for remark in file.remarks):
+        findings.remark(remark, weakens=False)
     for file in files[1:]:
         if file.features != files[0].features:
             difference = listing(sorted(set(file.features) ^ set(files[0].features))) or "their order"
@@ -172,11 +196,11 @@ class ClipRows(Mapping[str | Clip, np.ndarray]):
 
     def __getitem__(self, clip: str | Clip) -> np.ndarray:
         if isinstance(clip, str):
-            return self._rows[clip, _WHOLE].values()
-        return self._rows[clip.name, (clip.source.start, clip.source.end) if clip.source else _WHOLE].values()
+            return self._rows[clip, WHOLE].values()
+        return self._rows[clip.name, (clip.source.start, clip.source.end) if clip.source else WHOLE].values()
 
     def __iter__(self) -> Iterator[str]:
-        return (name for name, span in self._rows if span == _WHOLE)
+        return (name for name, span in self._rows if span == WHOLE)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -184,12 +208,13 @@ class ClipRows(Mapping[str | Clip, np.ndarray]):
 
 def file_features(corpus: "Corpus", cache: Path | None) -> tuple[list[str], ClipRows]:
     """The feature names, and each clip's rows mapped from the cache. `read_corpus` reports on the clips left out."""
-    given = read_table(corpus.table) if corpus.table else None
+    from paraboost.corpus.clip_table import open_corpus
+
     findings = Findings()
-    files = open_feature_files(corpus.feature_files or [], given, cache, findings)
+    opened = open_corpus(corpus, cache, findings)
     raise_all(findings.problems)
+    table, files = opened.table, opened.features
     assert files is not None
-    table = files.as_table() if given is None else given
     names, (spans, _) = table.cells("file"), read_spans(table)
     found = zip(names, spans, files.find(names, spans, findings), strict=True)
     return files.features, ClipRows({(name, span): rows for name, span, rows in found if name and span and rows})

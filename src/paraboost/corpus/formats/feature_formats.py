@@ -1,10 +1,12 @@
 """Streaming the rows of an ARFF, CSV or Parquet file of features."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
@@ -14,10 +16,14 @@ import pyarrow.csv
 
 from paraboost.core.errors import ParaboostError, listing
 from paraboost.core.spreadsheet import unguard
+from paraboost.corpus.formats.delimited import find_delimiter
 from paraboost.corpus.formats.numbers import parse_number
-from paraboost.corpus.formats.tables import find_column, find_delimiter, header_position
+from paraboost.corpus.formats.rows import header_position
+from paraboost.corpus.formats.spelling import find_column
+from paraboost.corpus.formats.text import UTF8, read_text
 
 _BLOCK_BYTES = 1 << 24
+_LARGEST_DECODED_BYTES = 1 << 25  # a larger file is streamed, and must be UTF-8
 _PIECE_BYTES = 1 << 21
 _BATCH_VALUES = 1 << 22
 _SAMPLE_ROWS = 10
@@ -25,16 +31,25 @@ _COMPARE_WIDTH = 6373
 _NAME_COLUMNS = ("file", "name", "instance_name")
 _TIME_COLUMNS = ("start", "end", "frameTime", "frameIndex")
 _LABEL_COLUMNS = ("class", "label", "target", "numeric_class", "numeric_label", "speaker", "partition", "fold")
-_MISSING = [
-    pad + text for text in ("", "?", "NA", "N/A", "n/a", "nan", "NaN", "-nan", "-nan(ind)") for pad in ("", " ")
-]
+_NO_LABEL = ("", "?")
+# As R, pandas, MATLAB, C, Praat, SPSS and spreadsheets write a number that is missing.
+_NO_NUMBER = (
+    *("NA", "N/A", "n/a", "<NA>", "nan", "NaN", "NAN", "-nan", "-nan(ind)", "--undefined--", "undefined", "None"),
+    *("NULL", "null", ".", "-", "#N/A", "#NV", "#NUM!", "#DIV/0!", "#VALUE!"),
+)
+_MISSING = [before + text + after for text in _NO_LABEL + _NO_NUMBER for before in ("", " ") for after in ("", " ")]
 _UNNAMED = "Unnamed: "
 _BLANK = b" \t\r\n,;\x1a"
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf", re.IGNORECASE)
 _QUOTED = r"""'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
-_NUMERIC_TYPE = re.compile(r"(numeric|real|integer)\s*(%.*)?", re.IGNORECASE)
-_QUOTED_OR_COMMENT = re.compile(rf" *({_QUOTED}) *| *%.*".encode())
+_NUMERIC_TYPE = re.compile(r"(numeric|real|integer)\s*([\[(].*[\])])?\s*(%.*)?", re.IGNORECASE)
+_ARFF_WEIGHT = r"[ \t,]*\{[^{}\n]*\}[ \t]*(?=%|\r?$)"
+_ARFF_UNTIDY = rf"({_QUOTED})|[ \t]*%.*|{_ARFF_WEIGHT}|^[ \t]+|[ \t]+(?=\r?$)"
+# The second group is what parts two values.
+_ARFF_WITH_COMMAS = re.compile(rf"{_ARFF_UNTIDY}|([ \t]+,[ \t]*|,[ \t]+)".encode(), re.MULTILINE)
+_ARFF_WITH_SPACES = re.compile(rf"{_ARFF_UNTIDY}|([ \t]+)".encode(), re.MULTILINE)
+_ARFF_WITH_TABS = re.compile(rf"{_ARFF_UNTIDY}|( *\t *)".encode(), re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -47,20 +62,34 @@ class Roles:
     features: list[str]
 
 
-def open_features(path: Path, labels: Collection[str]) -> tuple[Roles, Iterator[pa.Table]]:
-    """Batches hold features as float32. `labels` names columns that are not features even if they are numbers."""
+def open_features(path: Path, labels: Collection[str], name: str | None) -> tuple[Roles, Iterator[pa.Table], list[str]]:
+    """The columns' roles, batches that hold the features as float32, and remarks on how the file is read.
+
+    `labels` names columns that are not features even if they are numbers, and `name` the column of clips.
+    """
     if path.suffix.lower() == ".parquet":
-        return _open_parquet(path, labels)
-    with path.open("rb") as stream:
-        dialect = _arff_header(path, stream) if path.suffix.lower() == ".arff" else _csv_header(path, stream)
-    roles = _roles(path, dialect.numeric, labels)
-    return roles, _text_batches(path, dialect, roles)
+        return *_open_parquet(path, labels, name), []
+    remarks, opened = [], partial(path.open, "rb")
+    if path.stat().st_size <= _LARGEST_DECODED_BYTES:
+        content, encoding = read_text(path)
+        opened = partial(io.BytesIO, content.encode())
+        remarks += [] if encoding == UTF8 else [f"feature files are not UTF-8, and were read as {encoding}"]
+    with opened() as stream:
+        first = next((line for _, line in _decoded_lines(path, stream) if line.lstrip()[0] != "%"), "")
+        is_arff = first.lstrip().lower().startswith(("@relation", "@attribute"))  # whatever the file is called
+        stream.seek(0)
+        dialect = _arff_header(path, stream) if is_arff else _csv_header(path, stream)
+    if dialect.weighted:
+        remarks.append("the instance weights in the feature files are not used")
+    roles = _roles(path, dialect.numeric, labels, name)
+    return roles, _text_batches(path, opened, dialect, roles), remarks
 
 
-def _roles(path: Path, numeric: dict[str, bool], known_labels: Collection[str]) -> Roles:
+def _roles(path: Path, numeric: dict[str, bool], known_labels: Collection[str], name: str | None) -> Roles:
     texts = [header for header, is_numeric in numeric.items() if not is_numeric]
     short = [header for header in numeric if len(header) < 20]  # spares comparing thousands of feature names
-    name = next(filter(None, (find_column(short, meaning) for meaning in _NAME_COLUMNS)), None)
+    name = name and find_column(numeric, name)
+    name = name or next(filter(None, (find_column(short, meaning) for meaning in _NAME_COLUMNS)), None)
     times = {meaning: header for meaning in _TIME_COLUMNS if (header := find_column(short, meaning))}
     if name is None and texts and texts[0] == next(iter(numeric)):
         name = texts[0]
@@ -81,13 +110,13 @@ def _by_header(path: Path, headers: list[str], numeric: list[bool]) -> dict[str,
     return dict(zip(headers, numeric, strict=True))
 
 
-def _open_parquet(path: Path, labels: Collection[str]) -> tuple[Roles, Iterator[pa.Table]]:
+def _open_parquet(path: Path, labels: Collection[str], name: str | None) -> tuple[Roles, Iterator[pa.Table]]:
     import pyarrow.parquet as pq
 
     file = pq.ParquetFile(path)
     fields = [field for field in file.schema_arrow if not field.name.startswith("__index_level_")]
     numeric = [pa.types.is_floating(field.type) or pa.types.is_integer(field.type) for field in fields]
-    roles = _roles(path, _by_header(path, [field.name for field in fields], numeric), labels)
+    roles = _roles(path, _by_header(path, [field.name for field in fields], numeric), labels, name)
     features = set(roles.features)
     schema = pa.schema([field.with_type(pa.float32()) if field.name in features else field for field in fields])
     batches = file.iter_batches(max(1, _BATCH_VALUES // len(fields)), columns=schema.names, use_threads=False)
@@ -101,6 +130,7 @@ class _Dialect:
     options: pyarrow.csv.ParseOptions
     tidy: Callable[[bytes], bytes]
     decimal: str = "."
+    weighted: bool = False
 
 
 def _decoded_lines(path: Path, stream: BinaryIO) -> Iterator[tuple[int, str]]:
@@ -111,7 +141,7 @@ def _decoded_lines(path: Path, stream: BinaryIO) -> Iterator[tuple[int, str]]:
             raise ParaboostError(f"{path}, line {number}: not UTF-8 text; save it as UTF-8") from None
         if "\r" in text:
             raise ParaboostError(f"{path}, line {number}: lines end in a bare CR; save it with LF or CRLF line ends")
-        if text.strip(",;\t"):
+        if text.strip(",;\t "):
             yield number, text
 
 
@@ -126,11 +156,13 @@ def _arff_header(path: Path, stream: BinaryIO) -> _Dialect:
             first_row = next(lines, (0, ""))[1]
             if first_row.startswith("{"):
                 raise ParaboostError(f"{path}: sparse ARFF cannot be read; convert it with Weka's SparseToNonSparse")
-            delimiter = max(",\t", key=first_row.count)
-            options = pyarrow.csv.ParseOptions(
-                delimiter=delimiter, quote_char="'", double_quote=False, escape_char="\\"
-            )
-            return _Dialect(_by_header(path, headers, numeric), number, options, _tidy_arff)
+            bare = re.sub(rf"{_QUOTED}|%.*", "x", first_row)
+            values = re.sub(_ARFF_WEIGHT, "", bare)
+            by_tabs = values.count("\t") == len(headers) - 1
+            untidy = _ARFF_WITH_COMMAS if "," in values else _ARFF_WITH_TABS if by_tabs else _ARFF_WITH_SPACES
+            options = pyarrow.csv.ParseOptions(quote_char="'", double_quote=False, escape_char="\\")
+            tidy = partial(_tidy_arff, untidy)
+            return _Dialect(_by_header(path, headers, numeric), number, options, tidy, weighted=values != bare)
         elif not line.lower().startswith("@relation"):
             raise ParaboostError(f"{path}, line {number}: cannot read {line[:60]!r}; expected @attribute or @data")
     raise ParaboostError(f"{path}: no @data line; give a whole ARFF file")
@@ -140,15 +172,17 @@ def _unquoted(text: str) -> str:
     return re.sub(r"\\(.)", r"\1", text[1:-1]) if text[0] in "'\"" else text
 
 
-def _tidy_arff(block: bytes) -> bytes:
-    """Arrow knows no comments, one kind of quote, and no space before it. Most blocks need no change."""
+def _tidy_arff(untidy: re.Pattern[bytes], block: bytes) -> bytes:
+    """Arrow knows only commas and one kind of quote, and no comments, weights or padding. Most blocks have none."""
 
     def plain(found: re.Match[bytes]) -> bytes:
-        inside = (found[1] or b"")[1:-1]
-        return b"'%s'" % re.sub(rb"(\\.)|'", lambda part: part[1] or rb"\'", inside) if found[1] else b""
+        if found[1]:
+            return b"'%s'" % re.sub(rb"(\\.)|'", lambda part: part[1] or rb"\'", found[1][1:-1])
+        return b"," if found[2] else b""
 
-    untidy = b"%" in block or b'"' in block or (b" " in block and b" '" in block)
-    return _QUOTED_OR_COMMENT.sub(plain, block) if untidy else block
+    is_padded = b" " in block and any(mark in block for mark in (b" '", b"' ", b"  "))
+    needed = untidy is not _ARFF_WITH_COMMAS or is_padded or any(mark in block for mark in (b"%", b'"', b"{", b"\t"))
+    return untidy.sub(plain, block) if needed else block
 
 
 def _csv_header(path: Path, stream: BinaryIO) -> _Dialect:
@@ -166,7 +200,7 @@ def _csv_header(path: Path, stream: BinaryIO) -> _Dialect:
     columns = [[row[at] for row in sample if at < len(row) and row[at] not in _MISSING] for at in range(len(headers))]
     numeric = [not cells or any(map(_NUMBER.fullmatch, cells)) for cells in columns]
     for at in reversed(range(len(headers))):  # the unknown labels of a test set
-        if columns[at] and numeric[at]:
+        if numeric[at] and any(row[at] not in _NO_LABEL for row in sample if at < len(row)):
             break
         numeric[at] = False
     commas = any(
@@ -178,7 +212,7 @@ def _csv_header(path: Path, stream: BinaryIO) -> _Dialect:
     return _Dialect(_by_header(path, headers, numeric), opening[position][0], options, bytes, "," if commas else ".")
 
 
-def _text_batches(path: Path, dialect: _Dialect, roles: Roles) -> Iterator[pa.Table]:
+def _text_batches(path: Path, opened: Callable[[], BinaryIO], dialect: _Dialect, roles: Roles) -> Iterator[pa.Table]:
     types = dict.fromkeys(dialect.numeric, pa.string()) | dict.fromkeys(roles.features, pa.float32())
     types |= {header: pa.float64() for header in roles.times.values() if dialect.numeric[header]}
     converting = pyarrow.csv.ConvertOptions(column_types=types, null_values=_MISSING, decimal_point=dialect.decimal)
@@ -191,7 +225,7 @@ def _text_batches(path: Path, dialect: _Dialect, roles: Roles) -> Iterator[pa.Ta
         reading = pyarrow.csv.ReadOptions(use_threads=False, block_size=piece, column_names=names)
         return pyarrow.csv.read_csv(pa.py_buffer(block or b"\n"), reading, dialect.options, converting)
 
-    with path.open("rb") as stream:
+    with opened() as stream:
         done = len(list(islice(stream, dialect.header_lines)))
         while lines := stream.readlines(_BLOCK_BYTES):
             try:

@@ -16,15 +16,16 @@ from paraboost.core.spreadsheet import unguard
 from paraboost.core.types import HOP_SECONDS
 from paraboost.corpus.formats.feature_formats import Roles, open_features
 from paraboost.corpus.formats.numbers import parse_times
-from paraboost.corpus.formats.tables import UNKNOWN, unreadable
+from paraboost.corpus.formats.tables import EMPTY_CELLS
+from paraboost.corpus.formats.text import unreadable
 
 _UNNAMED = (None, "unknown", "noname")  # openSMILE's defaults when it is given no instance name
 
 
-def parse_features(path: Path, labels: Collection[str], sink: IO[bytes]) -> dict[str, Any]:
+def parse_features(path: Path, labels: Collection[str], name: str | None, sink: IO[bytes]) -> dict[str, Any]:
     """Write the numbers to `sink`, and return the fields of a `FeatureFile` as plain values."""
     try:
-        roles, batches = open_features(path, labels)
+        roles, batches, remarks = open_features(path, labels, name)
         index = _Index(path, roles)
         for batch in batches:
             if len(batch):
@@ -35,7 +36,7 @@ def parse_features(path: Path, labels: Collection[str], sink: IO[bytes]) -> dict
         raise unreadable(path, error) from None
     if not index.rows:
         raise ParaboostError(f"{path}: it has headers but no rows; copy it again or leave it out")
-    return index.finished()
+    return index.finished() | {"remarks": remarks}
 
 
 @dataclass
@@ -127,7 +128,7 @@ def _cleaned(text: str | None) -> str | None:
     text = (text or "").strip()
     if len(text) > 1 and text[0] == text[-1] == "'":  # openSMILE quotes names like this in CSV too
         text = text[1:-1].strip()
-    return None if text in UNKNOWN else unguard(text)
+    return None if text in EMPTY_CELLS else unguard(text)
 
 
 def _seconds(column: pa.ChunkedArray) -> np.ndarray:

@@ -10,33 +10,40 @@ from paraboost.core.errors import ParaboostError, listing
 from paraboost.core.files import whole
 from paraboost.core.fingerprint import digest
 from paraboost.core.spreadsheet import write_csv
+from paraboost.corpus.audio_clips import AudioClips
+from paraboost.corpus.clip_table import ClipTable, CorpusFiles
 from paraboost.corpus.findings import Findings
-from paraboost.corpus.formats.tables import Table, find_column, merge_spellings, read_table, read_text, text_key
+from paraboost.corpus.formats.spelling import Cells, find_column, text_key
+from paraboost.corpus.formats.tables import Table, read_table
+from paraboost.corpus.formats.text import UTF8, read_text
+from paraboost.corpus.gaps import settle_gaps
+from paraboost.corpus.locating import Locator
+from paraboost.corpus.lookalikes import person_columns
 from paraboost.corpus.partitions import PARTITIONS
-from paraboost.corpus.reading import Reader
+from paraboost.corpus.roles import choose
 from paraboost.corpus.settings import Corpus
-from paraboost.corpus.splits import HELD_OUT_SHARE, hold_out, linked_groups
+from paraboost.corpus.splits import HELD_OUT_SHARE, hold_out, joined_speakers, linked_groups
 from paraboost.kernels.threads import available_cores
 
 _SEED = 0
 _SHARES = {"train": (1 - HELD_OUT_SHARE) ** 2, "dev": HELD_OUT_SHARE * (1 - HELD_OUT_SHARE), "test": HELD_OUT_SHARE}
 
 
-def _groups(corpus: Corpus, table: Table) -> list[str]:
-    """What each row must stay with. A row whose audio is unusable today still follows its speaker."""
-    reader = Reader(corpus, table, None, Findings())
-    clips = reader.measured(reader.located(), None, available_cores())
-    linked = zip(clips.values(), linked_groups(list(clips.values())), strict=True)
-    by_owner = {clip.speaker or clip.name: group for clip, group in linked}
-    owners = [speaker or name or "" for speaker, name in zip(reader.speakers, reader.names, strict=True)]
-    return [by_owner.get(owner, owner) for owner in owners]
+def _groups(listed: ClipTable) -> tuple[list[str], str]:
+    """What each row must stay with, and words on who was joined. A row with bad audio still follows its speaker."""
+    row_clips = AudioClips(listed, None, available_cores()).read(0.0)
+    clips = [clip for _, clip in row_clips]
+    linked = linked_groups(clips)
+    by_owner = {clip.speaker or clip.name: group for clip, group in zip(clips, linked, strict=True)}
+    owners = [speaker or name or "" for speaker, name in zip(listed.speakers, listed.names, strict=True)]
+    return [by_owner.get(owner, owner) for owner in owners], joined_speakers(clips, linked)
 
 
-def draw_partitions(corpus: Corpus, table: Table, labels: Sequence[str | None]) -> list[str | None]:
-    groups, labels = _groups(corpus, table), merge_spellings(labels)
-    test = hold_out(groups, labels, [_SEED, "test"])
+def draw_partitions(listed: ClipTable, labels: Sequence[str | None]) -> Cells:
+    groups, joined = _groups(listed)
+    test = hold_out(groups, labels, [_SEED, "test"], joined)
     rest = [row for row, group in enumerate(groups) if group not in test]
-    dev = hold_out([groups[row] for row in rest], [labels[row] for row in rest], [_SEED, "dev"])
+    dev = hold_out([groups[row] for row in rest], [labels[row] for row in rest], [_SEED, "dev"], joined)
     return ["test" if group in test else "dev" if group in dev else "train" for group in groups]
 
 
@@ -56,35 +63,56 @@ def grow_table(corpus: Corpus, found: Table) -> list[str]:
     """Append the rows of `found` that the corpus's table lacks. No byte of the rows that it has is changed."""
     assert corpus.table is not None
     own = read_table(corpus.table)
-    known = {place: row for row, place in enumerate(_places(own))}
-    offered = {header: found.cells(header) for header in own}
+    choose(own, corpus.columns)
+    for table in (own, found):
+        settle_gaps(table, corpus.missing)
+    offered = _under_our_headers(found, own)
+    locator = Locator(corpus.audio or own.folder)
+    known = {place: row for row, place in enumerate(_places(own, locator))}
+    labels = [header for header in own if header != own.header("file")]
     new, changed = [], []
-    for row, place in enumerate(_places(found)):
+    for row, place in enumerate(_places(offered, locator)):
         if place not in known:
             new.append(row)
-        elif any(offered[header][row] not in (None, cells[known[place]]) for header, cells in own.items()):
-            changed.append(place[0])
-    lines = [f"{own.path} keeps its own, different labels for {listing(changed)}; edit them there"] * bool(changed)
+        elif any(offered[header][row] not in (None, own[header][known[place]]) for header in labels):
+            changed.append(offered.cells("file")[row])
+    lines = [f"{own.path} keeps its own, different labels for {listing(changed)}; edit them there"] if changed else []
     if not new:
         return lines
-    if next(csv.reader(io.StringIO(read_text(own.path)))) != list(own):
-        raise ParaboostError(f"{own.path}: no longer a plain CSV with commas; add the {len(new)} new rows yourself")
-    columns = {header: cells + [offered[header][row] for row in new] for header, cells in own.items()}
-    grown = Table(columns, own.path, list(range(len(own.lines) + len(new))))
+    content, encoding = read_text(own.path)
+    if encoding != UTF8 or next(csv.reader(io.StringIO(content))) != list(own):
+        raise ParaboostError(f"{own.path}: no longer UTF-8 CSV with commas; add the {len(new)} new rows yourself")
+    grown = Table({header: cells + [offered[header][row] for row in new] for header, cells in own.items()}, own.path)
+    grown.choices = own.choices
     lines.append(f"added {len(new)} rows to {own.path}: {listing(grown.cells('file')[len(own.lines) :])}")
-    if header := find_column(grown, "partition"):
-        grown[header] = _extend_partitions(_groups(corpus, grown), grown[header])
+    if header := grown.header("partition"):
+        groups, _ = _groups(ClipTable(corpus, CorpusFiles(grown), Findings()))
+        grown[header] = _extend_partitions(groups, grown[header])
         lines.append(f"their partitions: {describe_partitions(grown[header][len(own.lines) :])}; nobody has moved")
     with whole(own.path) as partial:
         write_csv(partial, list(grown), list(zip(*grown.values(), strict=True))[len(own.lines) :])
         added = partial.read_bytes().partition(b"\n")[2]
         earlier = own.path.read_bytes()
-        partial.write_bytes(earlier + b"\n" * (not earlier.endswith(b"\n")) + added)
+        partial.write_bytes(earlier.removesuffix(b"\n") + b"\n" + added)
     return lines
 
 
-def _places(table: Table) -> list[tuple[str | None, ...]]:
-    return list(zip(table.cells("file"), table.cells("start"), table.cells("end"), strict=True))
+def _under_our_headers(found: Table, own: Table) -> Table:
+    """The user's rows with the columns of our table, in which a column may have been given its role's name."""
+    sources = {header: find_column(found, header) for header in own}
+    sources[str(own.header("file"))] = found.header("file")
+    if (speaker := own.header("speaker")) and sources[speaker] is None:
+        sources[speaker] = next(iter(person_columns(found)), None)
+    gaps: Cells = [None] * len(found.lines)
+    offered = Table({header: found[source] if source else gaps for header, source in sources.items()}, found.path)
+    offered.choices = own.choices
+    return offered
+
+
+def _places(table: Table, locator: Locator) -> list[tuple[object, ...]]:
+    paths = {name: (locator.candidates(name) or [name])[0] for name in set(table.cells("file")) if name}
+    files = [paths.get(name or "") for name in table.cells("file")]
+    return list(zip(files, *(table.cells(role) for role in ("start", "end", "duration")), strict=True))
 
 
 def _extend_partitions(groups: list[str], cells: list[str | None]) -> list[str | None]:

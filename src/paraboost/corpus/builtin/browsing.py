@@ -4,11 +4,6 @@ import os
 from pathlib import Path
 
 from paraboost.core.errors import ParaboostError
-from paraboost.corpus.locating import AUDIO_SUFFIXES
-
-
-def is_audio(name: str) -> bool:
-    return name[name.rfind(".") :].lower() in AUDIO_SUFFIXES
 
 
 def listed(data: Path, ours: Path) -> dict[Path, list[str]]:

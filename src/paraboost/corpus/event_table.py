@@ -1,0 +1,59 @@
+"""Which columns of a table of events hold the file, the times and the label."""
+
+import re
+from pathlib import Path
+
+from paraboost.core.errors import ParaboostError, listing
+from paraboost.corpus.file_names import looks_like_files
+from paraboost.corpus.findings import Findings
+from paraboost.corpus.formats.numbers import parse_numbers
+from paraboost.corpus.formats.spelling import find_column, header_words
+from paraboost.corpus.formats.tables import Table, read_table
+from paraboost.corpus.lookalikes import time_columns
+from paraboost.corpus.roles import EVENT_ROLES, Choices, as_yaml, choose, headers_in_use
+
+_KEY = "event_columns"
+_LABEL_WORD = re.compile(r"labels?|events?|class|type|category|annotation")
+
+
+def _the_only(role: str, headers: list[str]) -> dict[str, str]:
+    return {role: headers[0]} if len(headers) == 1 else {}
+
+
+def _label_columns(table: Table) -> list[str]:
+    in_use = headers_in_use(table)
+    free = [header for header in table if header not in in_use]
+    if usual := find_column(free, "label") or find_column(free, "event"):
+        return [usual]
+    texts = [header for header in free if any(table[header]) and not any(parse_numbers(table[header][:50]))]
+    named = [header for header in texts or free if any(map(_LABEL_WORD.fullmatch, header_words(header)))]
+    return named or (free if len(free) == 1 else texts)
+
+
+def open_event_table(path: Path, choices: Choices, findings: Findings) -> Table:
+    """Every role must be filled, so none can be passed over. A role that only one column can have goes to it."""
+    table = read_table(path)
+    choose(table, choices, EVENT_ROLES, _KEY)
+    findings.encoding(table.encoding, "the table of events")
+    found: dict[str, str] = {}
+    if table.header("file") is None:
+        found |= _the_only("file", [header for header, cells in table.items() if looks_like_files(cells)])
+    table.choices = {**found, **choices}
+    if len(options := time_columns(table)) == 1:
+        found |= options[0]
+    table.choices = {**found, **choices}
+    label = _the_only("label", _label_columns(table))
+    table.choices = {**found, **label, **choices}
+    lacking = [role for role in ("file", "start", "end", "label") if table.header(role) is None]
+    if lacking := [role for role in lacking if not (role == "end" and table.header("duration"))]:
+        raise ParaboostError(
+            f"{path}: cannot tell which of {listing(map(repr, table))} holds the {listing(lacking)} of an event; "
+            f"give `{_KEY}: {as_yaml(dict.fromkeys(lacking, 'HEADER'))}`"
+        )
+    if found or table.header("label") not in (
+        choices.get("label"),
+        find_column(table, "label"),
+        find_column(table, "event"),
+    ):
+        findings.remark(f"the events were read with `{_KEY}: {as_yaml(table.choices)}`", weakens=False)
+    return table

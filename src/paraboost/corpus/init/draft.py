@@ -1,0 +1,241 @@
+"""The choices that go into a new config."""
+
+from collections.abc import Callable
+from pathlib import Path
+from statistics import mean, median
+from typing import NamedTuple
+
+from paraboost.core.errors import ParaboostError, listing
+from paraboost.corpus import lookalikes
+from paraboost.corpus.clip_table import ClipTable, CorpusFiles
+from paraboost.corpus.findings import Findings
+from paraboost.corpus.formats.spelling import Cells, merge_spellings
+from paraboost.corpus.formats.tables import Table, read_table
+from paraboost.corpus.gaps import as_missing, markers_in, settle_gaps
+from paraboost.corpus.init import columns
+from paraboost.corpus.init.name_fields import Candidate, Proposal, propose_pattern, summary
+from paraboost.corpus.init.own_table import describe_partitions, draw_partitions
+from paraboost.corpus.init.survey import Survey
+from paraboost.corpus.init.targets import PERSONAL, Target, find_targets
+from paraboost.corpus.locating import Locator
+from paraboost.corpus.settings import Corpus
+from paraboost.corpus.sheet import join_sheet
+from paraboost.corpus.spans import probe_segments
+from paraboost.corpus.speakers import same_people
+
+_LONG_RECORDING_SECONDS = 60
+_SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+_LARGEST_SHEET_BYTES = 2**22
+_MOST_SHEETS_TRIED = 20
+
+
+class FeatureAdvice(NamedTuple):
+    """Which feature sets to write. Their costs are known only to a layer above this one."""
+
+    for_clips: list[str]
+    for_events: list[str]
+    costs: Callable[[list[str], float], list[str]]  # lines for the user, from the sets and the seconds of audio
+
+
+class Draft:
+    def __init__(self, found: Survey, advice: FeatureAdvice | None) -> None:
+        self.found, self.table, self.lines = found, found.table, found.lines
+        self.doubtful = settle_gaps(self.table, None)
+        columns.choose_times(found)
+        if found.target is None:  # a folder's table has its speakers already
+            columns.choose_speaker_column(found)
+        self.fold_columns = columns.choose_partition_column(found)
+        self.pattern: Candidate | None = None
+        self.offered_patterns: list[Candidate] = []
+        self.sheet: Path | None = None
+        self.offered_missing: list[str] = []
+        self.folds: str | None = None
+        self.joined = self.table  # with the sheet's columns, which the user's table must not gain
+        self._choose_speakers()
+        self._choose_sheet()
+        self._choose_task()
+        self._choose_cutting_and_features(advice)
+        self._choose_split()
+
+    @property
+    def speakers(self) -> Cells:
+        if self.pattern is None:
+            return same_people(self.table.cells("speaker"), Findings())
+        found = iter(self.pattern.speakers)
+        return [name and next(found) for name in self.table.cells("file")]
+
+    def _targets(self) -> list[Target]:
+        return sorted(find_targets(self.joined), key=lambda target: target.column != self.found.target)
+
+    def _choose_speakers(self) -> None:
+        """Where no header names them, the evidence is in the cells or in the files' names."""
+        table, found = self.table, self.found
+        if any(self.speakers):
+            return
+        targets = self._targets()
+        labels = table[targets[0].column] if targets else [None] * len(table.lines)
+        repeating = [h for h in lookalikes.repeating_columns(table) if not lookalikes.mixes_sexes(table, table[h])]
+        personal = [header for header in repeating if lookalikes.fixes_sex_or_age(table, table[header])]
+        if found.names_may_decide and len(personal) == 1 and not lookalikes.same_grouping(table[personal[0]], labels):
+            found.choose("speaker", personal[0], "since sex and age never change within it; do check it")
+            return
+        if not found.names_may_decide:
+            labels = [None] * len(labels)
+        others = [header for header in repeating if table[header] is not labels]
+        named = [(name, label) for name, label in zip(self._file_names(), labels, strict=True) if name]
+        proposal = propose_pattern([name for name, _ in named], [label for _, label in named])
+        if proposal.chosen and found.names_may_decide and not self._is_contested(proposal, others):
+            self.pattern = proposal.chosen
+            self.lines.append(
+                f"speaker_pattern: '{self.pattern.pattern}' finds {summary(self.speakers)}: {proposal.reason}"
+            )
+            return
+        offered = list(dict.fromkeys(lookalikes.person_columns(table) + others))
+        found.offered_columns += [("speaker", header, summary(table[header])) for header in offered]
+        self.offered_patterns = [
+            one
+            for one in proposal.candidates or filter(None, [proposal.chosen])
+            if len(named) < len(labels) or not any(lookalikes.same_grouping(one.speakers, table[h]) for h in offered)
+        ]
+        guesses = [f"the column {header!r} has {summary(table[header])}" for header in offered]
+        guesses += [f"'{one.pattern}' finds {summary(one.speakers)}" for one in self.offered_patterns]
+        self.lines.append(
+            "speakers: cannot tell them from the columns or the file names"
+            + (f" ({'; '.join(guesses)})" if guesses else "")
+        )
+
+    def _is_contested(self, proposal: Proposal, others: list[str]) -> bool:
+        """A part of the names that was chosen only for want of another gives way to doubt from the columns."""
+        speakers: Cells = list(proposal.chosen.speakers) if proposal.chosen else []
+        if not proposal.candidates or len(speakers) < len(self.table.lines):
+            return False
+        rivals = [header for header in others if lookalikes.has_id_form(self.table, header)]
+        differs = any(not lookalikes.is_within(self.table[header], speakers) for header in rivals)
+        return differs or lookalikes.mixes_sexes(self.table, speakers)
+
+    def _file_names(self) -> Cells:
+        """Names with an upload's prefix are replaced by the files' own, in which a pattern can find the speaker."""
+        names, locator = self.table.cells("file"), Locator(self.found.audio)
+        locator.candidates(next(filter(None, names), "?"))
+        if locator.renamed:
+            paths = [locator.candidates(name or "?") for name in names]
+            names[:] = [
+                own[0].relative_to(locator.folder).as_posix() if len(own) == 1 else name
+                for name, own in zip(names, paths, strict=True)
+            ]
+            self.found.as_given = False
+            self.lines.append("file: the names match the recordings without the prefix of their upload")
+        return names
+
+    def _choose_sheet(self) -> None:
+        """A table beside this one, with no files in it and a row for each of the speakers."""
+        speakers = self.speakers
+        beside = sorted(self.table.path.parent.iterdir()) if self.table.path.is_file() and any(speakers) else []
+        paths = [path for path in beside if path.suffix.lower() in _SHEET_SUFFIXES and path != self.table.path]
+        joins = {path: table for path in paths[:_MOST_SHEETS_TRIED] if (table := self._joined_with(path, speakers))}
+        if len(joins) == 1:
+            ((self.sheet, self.joined),) = joins.items()
+            self.lines.append(f"sheet: {self.sheet} adds {listing(h for h in self.joined if h not in self.table)}")
+        elif joins:
+            self.lines.append(f"sheet: {listing(joins)} each describe the speakers; name one with `sheet` to join it")
+
+    def _joined_with(self, path: Path, speakers: Cells) -> Table | None:
+        joined, findings = Table(self.table, self.table.path, self.table.lines), Findings()
+        joined.choices = self.table.choices
+        try:
+            sheet = read_table(path) if path.stat().st_size <= _LARGEST_SHEET_BYTES else None
+            if sheet is None or sheet.header("file") or sheet.header("partition"):
+                return None
+            settle_gaps(sheet, None)
+            join_sheet(joined, sheet, speakers, findings)
+        except (ParaboostError, OSError):
+            return None
+        added = [cells for header, cells in joined.items() if header not in self.table]
+        covers_most = any(2 * cells.count(None) < len(cells) for cells in added)
+        return joined if covers_most and not findings.problems else None
+
+    def _choose_task(self) -> None:
+        targets = self._targets()
+        beside = (self.table.path.with_name(f"events{suffix}") for suffix in (".csv", ".tsv", ".xlsx", ".mlf"))
+        events = next((path for path in beside if path != self.table.path and path.is_file()), None)
+        self.events = events if not targets or targets[0].rank >= PERSONAL else None
+        if not (targets or self.events):
+            raise ParaboostError(
+                f"{self.table.path}: none of {listing(self.table)} holds labels, with two or more classes and two or "
+                "more clips a class on average; add such a column, or put an events.csv beside the table"
+            )
+        self.target = None if self.events else targets.pop(0)
+        self.others = [target.column for target in targets]
+        self.labels: Cells = merge_spellings(self.joined[self.target.column]) if self.target else []
+        speakers = self.speakers
+        self.by_speaker = bool(self.target) and any(speakers) and lookalikes.is_within(speakers, self.labels)
+        self.lines.append(
+            f"task: {self.target.column!r}, {self.target.describe()}"
+            if self.target
+            else f"task: the events in {self.events}"
+        )
+        if self.by_speaker:
+            self.lines.append("unit: speaker, since each speaker has one label; each gets one decision")
+        if self.others:
+            self.lines.append(f"other possible targets: {listing(self.others)}")
+
+    def _choose_cutting_and_features(self, advice: FeatureAdvice | None) -> None:
+        sampled = probe_segments(columns.sampled_sources(self.found))
+        seconds = [(each.source.end or each.file_seconds) - (each.source.start or 0) for each in sampled] or [0.0]
+        self.is_long = self.target is not None and median(seconds) > _LONG_RECORDING_SECONDS
+        if self.is_long:
+            self.lines.append(
+                f"segment: pauses, since a recording lasts about {median(seconds) / 60:.0f} min; "
+                "if others talk in them too, add `turns`"
+            )
+        self.features = [] if advice is None else advice.for_clips if self.target else advice.for_events
+        if advice is not None:
+            self.lines += advice.costs(self.features, mean(seconds) * len(self.table.lines))
+
+    def settings(self) -> Corpus:
+        """The corpus as the config will give it, but for where its table lies and how it is cut."""
+        keys = {"audio": self.found.audio, "columns": self.table.choices, "missing": self.missing}
+        return Corpus.model_validate(keys | {"speaker_pattern": self.pattern and self.pattern.pattern})
+
+    @property
+    def missing(self) -> list[str] | None:
+        """Our own table is written without quotes, so the config must say that an `NA` in it is a label."""
+        is_text = self.table.marks_gaps and not self.found.as_given and any(map(markers_in, self.table.values()))
+        return [] if is_text else None
+
+    def _choose_split(self) -> None:
+        found, findings = self.found, Findings()
+        if any(self.table.cells("partition")):
+            self.lines.append("split: the partitions given")
+        elif self.fold_columns:
+            self.folds, *spare = self.fold_columns
+            self.table.choices = {**self.table.choices, **dict.fromkeys(spare)}
+            self.lines.append(f"split: the folds in the column {self.folds!r}")
+        elif not any(self.speakers):
+            found.questions.append("who speaks? Uncomment one of the choices in the config, or add a `speaker` column")
+        try:
+            listed = ClipTable(self.settings(), CorpusFiles(self.table, doubtful=self.doubtful), findings)
+        except ParaboostError:  # it has been asked already which columns are the times
+            return
+        used = {self.folds, self.target and self.target.column}
+        asked = {header for _, header, _ in found.offered_columns}
+        open_questions = {header: text for header, text in listed.questions.items() if header not in used | asked}
+        found.offered_columns += [(header, None, "if it is of no account") for header in open_questions]
+        doubts = [text for header, text in listed.doubts.items() if header in used]
+        self.offered_missing = [
+            as_missing(self.doubtful[h]) for h in used | {self.table.header("speaker")} if h in self.doubtful
+        ]
+        found.questions += dict.fromkeys([*findings.problems, *open_questions.values(), *doubts])
+        has_split = self.folds or any(self.table.cells("partition"))
+        if not (has_split or found.questions):
+            self.lines.append(self._draw_split(listed))
+
+    def _draw_split(self, listed: ClipTable) -> str:
+        classes = self.labels if self.target and self.target.classes else [None] * len(self.table.lines)
+        try:
+            partitions = draw_partitions(listed, classes)
+        except ParaboostError as error:
+            return f"split: none could be made, as {error}"
+        self.table[self.table.header("partition") or "partition"] = partitions
+        self.found.as_given = False
+        return f"split: {describe_partitions(partitions)} clips, with no speaker on two sides"

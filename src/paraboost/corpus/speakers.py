@@ -1,0 +1,96 @@
+"""Who speaks in each row: from a column, or from the file's name."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from paraboost.core.errors import ParaboostError, listing
+from paraboost.corpus.findings import Findings
+from paraboost.corpus.formats.spelling import Cells, merge_spellings, speaker_key
+from paraboost.corpus.formats.tables import Table
+from paraboost.corpus.lookalikes import same_grouping
+
+if TYPE_CHECKING:
+    from paraboost.corpus.settings import Corpus
+
+# A pattern may take this long in all, and this much more for each name. A sound one needs microseconds.
+_PATTERN_SECONDS, _PATTERN_SECONDS_A_NAME = 0.5, 1e-4
+
+
+def speakers_in_names(pattern: str, names: Sequence[str | None]) -> Cells:
+    """The pattern is tried on each file's own name, and then on its path with forward slashes."""
+    import regex  # unlike `re`, it can be stopped
+
+    try:
+        compiled = regex.compile(pattern)
+    except (regex.error, RecursionError, OverflowError) as error:
+        raise ParaboostError(f"speaker_pattern: '{pattern}' is not a regular expression ({error}); mend it") from None
+    group = "speaker" if "speaker" in compiled.groupindex else min(compiled.groups, 1)
+    speakers: dict[str | None, str | None] = {None: None}
+    deadline = time.process_time() + _PATTERN_SECONDS
+    for name in filter(None, dict.fromkeys(names)):
+        path = name.replace("\\", "/")
+        deadline += _PATTERN_SECONDS_A_NAME
+        left = max(deadline - time.process_time(), _PATTERN_SECONDS_A_NAME)
+        try:
+            found = compiled.search(path.rpartition("/")[2], timeout=left) or compiled.search(path, timeout=left)
+        except TimeoutError:
+            raise ParaboostError(
+                f"speaker_pattern: '{pattern}' takes too long on {name!r}; write it without a repeat inside a repeat, "
+                "such as '^([^-]+)-'"
+            ) from None
+        speakers[name] = (found and found[group]) or None
+    return [speakers[name] for name in names]
+
+
+def same_people(cells: Cells, findings: Findings) -> Cells:
+    """One ID for each speaker. Taking `03` and `3` for two people could put one voice on two sides of a split."""
+    written = merge_spellings(cells, key=lambda cell: " ".join(cell.casefold().split()))
+    merged = merge_spellings(written, key=speaker_key)
+    spellings = defaultdict(set)
+    for speaker, spelling in set(zip(merged, written, strict=True)):
+        spellings[speaker].add(str(spelling))
+    alike = sorted(" = ".join(sorted(own)) for own in spellings.values() if len(own) > 1)
+    findings.mention("speakers whose IDs differ only in zeros or punctuation count as one", alike, weakens=False)
+    return merged
+
+
+def read_speakers(corpus: "Corpus", table: Table, findings: Findings) -> Cells:
+    names, listed = table.cells("file"), same_people(table.cells("speaker"), findings)
+    if corpus.speaker_pattern is not None:
+        return _by_pattern(corpus.speaker_pattern, table, listed, findings)
+    if any(listed) and corpus.speakers != "unknown":
+        blank = [line for line, name, speaker in zip(table.lines, names, listed, strict=True) if name and not speaker]
+        findings.refuse(f"{table.path}: no speaker on line", blank, "fill it in, or set `speakers: unknown`")
+    return listed
+
+
+def _by_pattern(pattern: str, table: Table, listed: Cells, findings: Findings) -> Cells:
+    names = table.cells("file")
+    try:
+        speakers = same_people(speakers_in_names(pattern, names), findings)
+    except ParaboostError as error:
+        findings.problems.append(str(error))
+        return [None] * len(names)
+    unmatched = [name for name, speaker in zip(names, speakers, strict=True) if name and not speaker]
+    findings.refuse(f"speaker_pattern: '{pattern}' finds no speaker in", unmatched, "put brackets around the speaker")
+    if not same_grouping(speakers, listed):
+        findings.refuse(
+            f"speaker_pattern: '{pattern}' and the column {table.header('speaker')!r} disagree on who is who, "
+            "so a voice could be on two sides",
+            _spread(listed, speakers, "the pattern") or _spread(speakers, listed, "the column"),
+            "remove `speaker_pattern`, or dismiss the column with `columns: {speaker: null}`",
+        )
+    if len(set(speakers)) == len(names) > 1:
+        findings.remark("speaker_pattern gives every clip a speaker of its own")
+    return speakers
+
+
+def _spread(speakers: Cells, others: Cells, judge: str) -> list[str]:
+    """The speakers whom the other account takes for several people."""
+    found = defaultdict(set)
+    for speaker, other in zip(speakers, others, strict=True):
+        if speaker and other:
+            found[speaker].add(other)
+    return [f"{speaker} (to {judge}: {listing(sorted(own)[:3])})" for speaker, own in found.items() if len(own) > 1]
