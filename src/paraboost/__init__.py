@@ -8,15 +8,17 @@ from paraboost.core.errors import ParaboostError
 if TYPE_CHECKING:
     from paraboost.boosting.estimator import AdaBoostMH
     from paraboost.boosting.regressor import BoostedRegressor
+    from paraboost.experiment.evaluating import evaluate
     from paraboost.features.extraction import extract
     from paraboost.model.storage import load
 
-__all__ = ["AdaBoostMH", "BoostedRegressor", "ParaboostError", "extract", "load"]
+__all__ = ["AdaBoostMH", "BoostedRegressor", "ParaboostError", "evaluate", "extract", "load"]
 __version__ = "0.1.0"
 
 _HOMES = {
     "AdaBoostMH": "boosting.estimator",
     "BoostedRegressor": "boosting.regressor",
+    "evaluate": "experiment.evaluating",
     "extract": "features.extraction",
     "load": "model.storage",
 }

@@ -5,12 +5,12 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from paraboost import __version__
 from paraboost.core.errors import ERROR_PREFIX, ParaboostError, explain
 
 _AUDIO_HELP = "files, folders, or a table with a `file` column"
-_EXTRACTOR_HELP = "your own function, if the model's features came from it"
 _INTERRUPTED = 130
 
 
@@ -46,6 +46,12 @@ def _warn(message: str) -> None:
     print(f"warning: {message}", file=sys.stderr)
 
 
+def _columns(arguments: argparse.Namespace) -> dict[str, str | None]:
+    from paraboost.corpus.roles import parse_columns
+
+    return parse_columns(arguments.columns)
+
+
 def _extract(arguments: argparse.Namespace) -> int:
     from paraboost.features.writing import extract_to_file
 
@@ -53,6 +59,7 @@ def _extract(arguments: argparse.Namespace) -> int:
         arguments.audio,
         arguments.features,
         arguments.output,
+        columns=_columns(arguments),
         force=arguments.force,
         remark=lambda path, remark: _warn(f"{path}: {remark}"),
     )
@@ -68,6 +75,7 @@ def _predict(arguments: argparse.Namespace) -> int:
         frames=arguments.frames,
         segment=arguments.segment,
         explain=arguments.explain,
+        columns=_columns(arguments),
         functions=arguments.extractor,
     )
     messages = predict_to_file(
@@ -83,6 +91,27 @@ def _predict(arguments: argparse.Namespace) -> int:
     return _name_bad_files(messages.problems)
 
 
+def _evaluate(arguments: argparse.Namespace) -> int:
+    from paraboost.experiment.evaluating import evaluate_to_folder
+    from paraboost.experiment.saved_model import Request
+    from paraboost.model.storage import load
+
+    request = Request(
+        arguments.table,
+        target=arguments.target,
+        relabel=dict(arguments.relabel),
+        exclude=arguments.exclude,
+        events=arguments.events,
+        columns=_columns(arguments),
+        functions=arguments.extractor,
+    )
+    evaluation, summary = evaluate_to_folder(load(arguments.model), request, arguments.output, arguments.force)
+    for warning in evaluation.warnings:
+        _warn(warning)
+    print(*summary["headline"], f"Report: {arguments.output / 'report.html'}", sep="\n")
+    return 0
+
+
 def _segment(arguments: argparse.Namespace) -> int:
     from paraboost.corpus.segment_command import segment_to_files
 
@@ -91,6 +120,7 @@ def _segment(arguments: argparse.Namespace) -> int:
         arguments.segment,
         arguments.output,
         textgrids=arguments.textgrids,
+        columns=_columns(arguments),
         force=arguments.force,
     )
     for note in notes:
@@ -102,6 +132,17 @@ def _cores(text: str) -> str:
     if text != "all" and not (text.isdecimal() and int(text) > 0):
         raise argparse.ArgumentTypeError(f"{text!r} is not a number of cores; give 1 or more, or `all`")
     return text
+
+
+def _label_pair(text: str) -> tuple[str, str]:
+    theirs, _, ours = text.partition("=")
+    if not (theirs and ours):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a pair of labels; write one such as angry=anger")
+    return theirs, ours
+
+
+def _repeatable(parser: argparse.ArgumentParser, flag: str, metavar: str, help: str, kind: Any = str) -> None:
+    parser.add_argument(flag, action="append", default=[], type=kind, metavar=metavar, help=help)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -145,7 +186,15 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("--explain", action="store_true", help="add the features and families behind each prediction")
     predict.add_argument("--speaker", help="the one speaker of all these recordings")
     predict.add_argument("--frames", action="store_true", help="for events: a row every 10 ms, not a row an event")
-    predict.add_argument("--extractor", action="append", default=[], metavar="MODULE:FUNCTION", help=_EXTRACTOR_HELP)
+
+    evaluate = command("evaluate", _evaluate, "score an exported model on labelled recordings")
+    evaluate.add_argument("model", type=Path, metavar="MODEL", help="results/<task>/model.paraboost")
+    evaluate.add_argument("table", type=Path, metavar="TABLE", help="with `file`, the labels and, if known, `speaker`")
+    evaluate.add_argument("-o", "--output", type=Path, default="evaluation", metavar="DIR", help="default: evaluation")
+    evaluate.add_argument("--events", type=Path, metavar="PATH", help="for a model of events: the true ones")
+    _repeatable(evaluate, "--target", "COLUMN", "the column of labels; default: as in training")
+    _repeatable(evaluate, "--relabel", "THEIRS=OURS", "the model's name for one of the table's labels", _label_pair)
+    _repeatable(evaluate, "--exclude", "LABEL", "a label to leave out")
 
     segment = command("segment", _segment, "find the speech in long recordings")
     segment.add_argument("audio", nargs="+", metavar="AUDIO", help=_AUDIO_HELP)
@@ -154,7 +203,10 @@ def _parser() -> argparse.ArgumentParser:
 
     for own in (predict, segment):
         own.add_argument("--textgrids", type=Path, metavar="DIR", help="write a TextGrid for each recording here")
-    for own in (extract, predict, segment):
+    for own in (predict, evaluate):
+        _repeatable(own, "--extractor", "MODULE:FUNCTION", "your own function, if the model's features came from it")
+    for own in (extract, predict, evaluate, segment):
+        _repeatable(own, "--columns", "ROLE=HEADER", "which header of a table means what, such as file=Datei")
         own.add_argument("--force", action="store_true", help="replace a file that is not this command's own output")
     return parser
 

@@ -44,6 +44,7 @@ def replace_arrays(make):
 def test_version_1_models_open_and_answer_as_they_did(kind, monkeypatch):
     monkeypatch.chdir(FIXTURES)
     found = paraboost.load(f"{kind}.paraboost").predict(CLIP.name, frames=kind == "frames")
+    assert not found.pop("warning").any()
     pd.testing.assert_frame_equal(found, pd.read_csv(f"{kind}.csv"), check_dtype=False, atol=0.02)
 
 

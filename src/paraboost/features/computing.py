@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -119,7 +119,7 @@ def _tasks(sources: Sequence[Source], rate: int) -> Iterator[tuple[int, _Decoded
             yield from zip(indices, read_clips([sources[index] for index in indices], rate), strict=True)
 
 
-def as_listed(results: Iterable[tuple[int, Result]], count: int) -> Iterator[Result]:
+def as_listed(results: Iterable[tuple[int, Result]], count: int) -> Generator[Result, None, None]:
     """The results of `over_clips` in the order of the sources, with a progress bar on a terminal."""
     early: dict[int, Result] = {}
     due = 0

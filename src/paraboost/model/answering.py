@@ -7,21 +7,18 @@ from itertools import groupby
 
 import numpy as np
 
-from paraboost.core.errors import ParaboostError
-from paraboost.features.normalising import FEWEST_CLIPS, refuse_too_few
 from paraboost.kernels.threads import available_cores
 from paraboost.model.contents import Contents, Member
 from paraboost.model.hearing import Heard
-from paraboost.model.queries import Messages, Query
+from paraboost.model.queries import Query
+from paraboost.model.standardising import features_key
 from paraboost.tasks.answers import Answers, Output
 from paraboost.training.covariates import covariate_matrix
 from paraboost.training.fit import only, tallies
-from paraboost.training.inputs import Inputs, inputs_of, rows_of_frames, standardised_within
+from paraboost.training.inputs import Inputs, inputs_of, rows_of_frames
 
-FEWEST_OF_A_CORPUS = 30  # clips; the mean of fewer is too much that of the classes that they happen to have
 _BATCH_BYTES = 1 << 25
 _UNFAMILIAR_SHARE = 0.25  # of a unit's clips; a few in every hundred familiar ones are taken for unfamiliar
-_TOO_FEW = f"standardised as the training data were, since `normalise: corpus` needs {FEWEST_OF_A_CORPUS} clips"
 
 
 @dataclass(frozen=True)
@@ -37,6 +34,10 @@ class Unit:
     @property
     def audible(self) -> list[Heard]:
         return [clip for clip in self.clips if clip.features]
+
+    def without_values(self) -> "Unit":
+        """The same, small enough to keep for a whole corpus."""
+        return Unit([replace(clip, features=dict.fromkeys(clip.features, np.empty(0))) for clip in self.clips])
 
     @property
     def warning(self) -> str:
@@ -63,45 +64,17 @@ class Answered:
     answers: Answers | None  # None if no unit has anything to hear
 
 
-def answer(
-    model: Contents, heard: Iterable[Heard], unit_of: Callable[[Query], Hashable], messages: Messages
-) -> Iterator[Answered]:
+def answer(model: Contents, heard: Iterable[Heard], unit_of: Callable[[Query], Hashable]) -> Iterator[Answered]:
     """Neighbouring clips with the same `unit_of` share a decision."""
-    units = (Unit(list(clips)) for _, clips in groupby(heard, lambda clip: unit_of(clip.query)))
-    if model.normalises("speaker") or model.normalises("corpus"):  # each clip's features then depend on the others'
-        batches: Iterable[list[Unit]] = [_normalisable(model, list(units), messages)]
-    else:
-        batches = _batches(units)
-    return (_answered(model, batch) for batch in batches if batch)
-
-
-def _batches(units: Iterable[Unit]) -> Iterator[list[Unit]]:
     batch, size = [], 0
-    for unit in units:
-        batch.append(unit)
-        size += sum(matrix.nbytes for clip in unit.clips for matrix in clip.features.values())
+    for _, clips in groupby(heard, lambda clip: unit_of(clip.query)):
+        batch.append(Unit(list(clips)))
+        size += sum(matrix.nbytes for clip in batch[-1].clips for matrix in clip.features.values())
         if size > _BATCH_BYTES:
-            yield batch
+            yield _answered(model, batch)
             batch, size = [], 0
-    yield batch
-
-
-def _normalisable(model: Contents, units: list[Unit], messages: Messages) -> list[Unit]:
-    """Bad files may have left a speaker too few clips, which must not cost the other speakers their results."""
-    if model.normalises("speaker"):
-        speakers = Counter(clip.query.speaker for unit in units for clip in unit.audible)
-        try:
-            refuse_too_few(speakers.elements())
-        except ParaboostError as error:
-            messages.problems.append(str(error))
-        units = [
-            unit
-            for unit in units
-            if not unit.audible or (unit.first.speaker and speakers[unit.first.speaker] >= FEWEST_CLIPS)
-        ]
-    if model.normalises("corpus") and sum(len(unit.audible) for unit in units) < FEWEST_OF_A_CORPUS:
-        units = [Unit([replace(clip, warnings=(*clip.warnings, _TOO_FEW)) for clip in unit.clips]) for unit in units]
-    return units
+    if batch:
+        yield _answered(model, batch)
 
 
 def _answered(model: Contents, units: list[Unit]) -> Answered:
@@ -129,7 +102,7 @@ def _inputs(model: Contents, member: Member, clips: list[Heard]) -> Inputs:
     if system.features is None:
         by_covariate = list(zip(*(clip.query.covariates for clip in clips), strict=True))
         return inputs_of(((row[None], None) for row in covariate_matrix(model.study.covariates, by_covariate)), 0)
-    matrices = _standardised(member, clips)
+    matrices = [clip.features[features_key(member)] for clip in clips]
     if not model.kind.by_frame:
         return inputs_of(((matrix, None) for matrix in matrices), system.context)
     frames = model.kind.unit_counts([clip.seconds for clip in clips])
@@ -138,15 +111,3 @@ def _inputs(model: Contents, member: Member, clips: list[Heard]) -> Inputs:
         for matrix, count in zip(matrices, frames, strict=True)
     )
     return inputs_of(with_rows, system.context)
-
-
-def _standardised(member: Member, clips: list[Heard]) -> Iterable[np.ndarray]:
-    key, within = repr(member.system.features), member.system.normalise
-    matrices = [clip.features[key] for clip in clips]
-    if within == "none":
-        return matrices
-    if member.scaling is not None and len(clips) < FEWEST_OF_A_CORPUS:
-        mean, deviation = member.scaling
-        return (((matrix - mean) / deviation).astype(np.float32) for matrix in matrices)
-    groups = {index: clip.query.speaker if within == "speaker" else None for index, clip in enumerate(clips)}
-    return map(standardised_within(groups, matrices.__getitem__), groups)

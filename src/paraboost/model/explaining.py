@@ -24,6 +24,7 @@ from paraboost.training.top_features import keeping
 SHOWN_FEATURES = 10
 COLUMNS = ("against", "margin", "part", "name", "meaning", "contribution")
 OTHER_FEATURES, BASE = "all other features", "base"
+_CLIPS_AT_ONCE = 32  # each has a contribution for every feature and class
 _BASE_MEANING = "what no feature accounts for: the model's starting point, and the settling of a close vote"
 
 
@@ -109,12 +110,16 @@ def _covariate(name: str) -> Meaning:
 def _contributions(member: Member, batch: Answered, clips: np.ndarray, contrast: _Contrast) -> np.ndarray:
     """Each feature's share of the member's own margin, averaged over the clips that share the decision."""
     step, decision = member.steps[contrast.step], member.decision
-    examples = keeping(batch.inputs[member.system.name].examples.take(clips), step.columns)
-    parts, _ = load_learner(member.system.learner).contributions(step.models, examples, decision.stops[contrast.step])
+    contributions = load_learner(member.system.learner).contributions
+    total = 0.0
+    for first in range(0, len(clips), _CLIPS_AT_ONCE):
+        examples = batch.inputs[member.system.name].examples.take(clips[first : first + _CLIPS_AT_ONCE])
+        parts, _ = contributions(step.models, keeping(examples, step.columns), decision.stops[contrast.step])
+        total = total + parts.sum(axis=0, dtype=np.float64) @ contrast.signs[step.present]
     amounts = np.zeros(len(member.feature_names))
     scale = decision.scales[contrast.step] if decision.scales else 1
     kept = slice(None) if step.columns is None else step.columns
-    amounts[kept] = scale * parts.mean(axis=0, dtype=np.float64) @ contrast.signs[step.present]
+    amounts[kept] = scale * total / len(clips)
     return amounts
 
 

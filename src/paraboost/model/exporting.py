@@ -68,4 +68,6 @@ def _fitted(stored: StoredInputs, decision: Decision, clips: Sequence[int], thre
         system = replace(
             system, features=replace(system.features, name=feature_set(system.features.name).portable_name)
         )
-    return Member(system, stored.names(), steps, decision)
+    scaler = stored.scaler(clips) if system.features is not None and system.normalise == "corpus" else None
+    scaling = None if scaler is None else np.array([scaler.mean, scaler.deviation])
+    return Member(system, stored.names(), steps, decision, scaling)

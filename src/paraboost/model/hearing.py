@@ -1,20 +1,16 @@
 """New clips as a model needs them: with their features, and with what is odd about them."""
 
-import tempfile
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 
-from paraboost.audio.decoding import prepare_samples
-from paraboost.audio.properties import properties_of
+from paraboost.audio.properties import measure_properties, properties_of
 from paraboost.audio.spectra import RATE as PROPERTIES_RATE
-from paraboost.core.clips import NamedSource
-from paraboost.core.errors import ParaboostError, listing, raise_all
-from paraboost.core.types import Source
+from paraboost.core.errors import ParaboostError
 from paraboost.core.users_code import UsersCode, names_users_code
 from paraboost.features.computing import Extractor, as_listed, over_clips
 from paraboost.features.sets import FeatureSettings, feature_set
@@ -22,7 +18,7 @@ from paraboost.features.versions import compute_versions
 from paraboost.kernels.threads import available_cores
 from paraboost.model.contents import Contents
 from paraboost.model.familiarity import warning_for
-from paraboost.model.queries import Messages, Query, Speakers, as_queries, with_covariates
+from paraboost.model.queries import Messages, Query
 
 SILENT = "digital silence, so there is no prediction"
 NO_SPEECH = "no speech was found, so there is no prediction"
@@ -44,64 +40,61 @@ class Heard:
         return self.query.cut_until or (self.query.source.start or 0) + self.seconds
 
 
-def hear_audio(
-    model: Contents, queries: Sequence[Query], functions: Sequence[str], messages: Messages
-) -> Iterator[Heard]:
-    """Each query that can be read, in order. `functions` are the user's own extractors that may be imported."""
-    extractors, shared_warnings = {}, []
-    for stored, _ in model.feature_sets:
-        settings, warnings = _usable_here(stored, functions)
-        extractors[repr(stored)] = Extractor(settings)
-        shared_warnings += warnings
-    return _heard(model, queries, extractors, tuple(dict.fromkeys(shared_warnings)), messages)
+class Listener:
+    """Computes a model's features. `functions` are the user's own extractors that may be imported."""
 
+    def __init__(self, model: Contents, functions: Sequence[str], messages: Messages) -> None:
+        self._model, self._messages = model, messages
+        self._extractors: dict[str, Extractor] = {}
+        self._warnings: list[str] = []  # for every clip
+        for stored, _ in model.feature_sets:
+            settings, warnings = _usable_here(stored, functions)
+            self._extractors[repr(stored)] = Extractor(settings)
+            self._warnings += warnings
+        self._parts = list({repr(part): part for one in self._extractors.values() for part in one.parts}.values())
+        self._names_checked = False
 
-def _heard(
-    model: Contents,
-    queries: Sequence[Query],
-    extractors: dict[str, Extractor],
-    shared_warnings: tuple[str, ...],
-    messages: Messages,
-) -> Iterator[Heard]:
-    parts = list({repr(part): part for extractor in extractors.values() for part in extractor.parts}.values())
-    audible = [query for query in queries if not query.empty]
+    def hear(self, queries: Sequence[Query]) -> Iterator[Heard]:
+        """Each query that can be read, in order."""
+        audible, remarks = [query for query in queries if not query.empty], defaultdict(list)
+        clips = over_clips(
+            lambda index, samples: self._heard(audible[index], samples),
+            [query.source for query in audible],
+            self._parts,
+            available_cores(),
+            lambda path, remark: remarks[path].append(remark),
+        )
+        with closing(as_listed(clips, len(audible))) as results:
+            for query in queries:
+                heard = Heard(query, 0, {}, (NO_SPEECH,)) if query.empty else next(results)
+                if isinstance(heard, ParaboostError):
+                    self._messages.problems.append(str(heard))
+                    continue
+                if heard.features and not self._names_checked:
+                    self._refuse_other_names()
+                yield replace(heard, warnings=(*heard.warnings, *remarks[query.source.path]))
 
-    def hear(index: int, samples: np.ndarray) -> Heard:
-        query, seconds = audible[index], len(samples) / parts[0].rate
+    def _heard(self, query: Query, samples: np.ndarray) -> Heard:
+        parts, model = self._parts, self._model
+        rate, seconds = parts[0].rate, len(samples) / parts[0].rate
         if len(samples) and not samples.any():
             return Heard(query, seconds, {}, (SILENT,))
         matrices = compute_versions(samples, parts, str(query.source))
         features = {
             key: extractor.assembly([matrices[parts.index(part)] for part in extractor.parts])
-            for key, extractor in extractors.items()
+            for key, extractor in self._extractors.items()
         }
-        warnings = shared_warnings + _length_warnings(model, seconds)
-        return Heard(query, seconds, features, warnings, _unfamiliar(model, samples, parts[0].rate))
+        unfamiliar = ""
+        if model.familiarity:
+            properties = properties_of(samples) if rate == PROPERTIES_RATE else measure_properties(query.source)
+            unfamiliar = warning_for(model.familiarity, properties)
+        return Heard(query, seconds, features, (*self._warnings, *_length_warnings(model, seconds)), unfamiliar)
 
-    remarks: dict[Path, list[str]] = {}
-
-    def note(path: Path, remark: str) -> None:
-        remarks.setdefault(path, []).append(remark)
-
-    clips = over_clips(hear, [query.source for query in audible], parts, available_cores(), note)
-    results, checked = as_listed(clips, len(audible)), False
-    for query in queries:
-        heard = Heard(query, 0, {}, (NO_SPEECH,)) if query.empty else next(results)
-        if isinstance(heard, ParaboostError):
-            messages.problems.append(str(heard))
-            continue
-        if heard.features and not checked:
-            _refuse_other_names(model, extractors)
-            checked = True
-        yield replace(heard, warnings=(*heard.warnings, *remarks.get(query.source.path, ())))
-    next(results, None)  # lets the workers and the progress bar end
-
-
-def _unfamiliar(model: Contents, samples: np.ndarray, rate: int) -> str:
-    if not model.familiarity:
-        return ""
-    at_their_rate = samples if rate == PROPERTIES_RATE else prepare_samples(samples, rate, PROPERTIES_RATE)
-    return warning_for(model.familiarity, properties_of(at_their_rate))
+    def _refuse_other_names(self) -> None:
+        for stored, names in self._model.feature_sets:
+            if self._extractors[repr(stored)].assembly.names != names:
+                raise ParaboostError(f"{stored.name} no longer gives the features that the model learnt; restore it")
+        self._names_checked = True
 
 
 def _length_warnings(model: Contents, seconds: float) -> tuple[str, ...]:
@@ -110,12 +103,6 @@ def _length_warnings(model: Contents, seconds: float) -> tuple[str, ...]:
         return ()
     known = f"the longest training clip had {longest:.3g} s" if model.study.longest_seconds else "clips are short"
     return (f"one label for {seconds:.0f} s, where {known}; cut it up with --segment pauses",)
-
-
-def _refuse_other_names(model: Contents, extractors: dict[str, Extractor]) -> None:
-    for stored, names in model.feature_sets:
-        if extractors[repr(stored)].assembly.names != names:
-            raise ParaboostError(f"{stored.name} no longer gives the features that the model learnt; restore it")
 
 
 def _usable_here(stored: FeatureSettings, functions: Sequence[str]) -> tuple[FeatureSettings, list[str]]:
@@ -149,34 +136,3 @@ def _allowed(name: str, functions: Sequence[str]) -> str:
         f"this model's features come from the function {name}, which is run only if you name it; "
         f"if you trust that code, add --extractor {name} (in Python, extractor={name!r})"
     )
-
-
-def hear_feature_files(model: Contents, items: Sequence[Any], speakers: Speakers) -> list[Heard]:
-    """For a model of `features: files`: the clips of these files."""
-    from paraboost.corpus.formats.feature_files import SUFFIXES, file_features
-    from paraboost.corpus.reading import read_corpus
-    from paraboost.corpus.settings import Corpus
-
-    if len(model.feature_sets) > 1:
-        raise ParaboostError("this model combines features from files and from audio; train it on one of the two")
-    ((features, learnt),) = model.feature_sets
-    paths = [Path(item).absolute() for item in items]
-    if others := [path for path in paths if not path.is_dir() and path.suffix.lower() not in SUFFIXES]:
-        raise ParaboostError(f"{listing(others)}: this model learnt from feature files; give ARFF, CSV or Parquet")
-    settings = Corpus.model_validate({"feature_files": paths, "allow_shared_speakers": True})
-    with tempfile.TemporaryDirectory() as cache:
-        corpus, problems = read_corpus(settings, Path(cache), None, available_cores())
-        raise_all(problems)
-        assert corpus is not None
-        names, rows = file_features(settings, Path(cache))
-        columns = {name: column for column, name in enumerate(names)}
-        if absent := [name for name in learnt if name not in columns]:
-            raise ParaboostError(f"{listing(paths)}: the model needs the features {listing(absent)}; add them")
-        order = [columns[name] for name in learnt]
-        sources = [NamedSource(clip.name, clip.source or Source(Path()), clip.speaker) for clip in corpus.clips]
-        table = SimpleNamespace(column=lambda name: corpus.column(name, "covariates"))
-        queries = with_covariates(as_queries(sources, speakers), model.study.covariates, table)
-        return [
-            Heard(query, clip.seconds, {repr(features): rows[clip][:, order]})
-            for query, clip in zip(queries, corpus.clips, strict=True)
-        ]

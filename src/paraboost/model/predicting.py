@@ -1,31 +1,25 @@
-"""The steps of a prediction, for the command and for Python alike: list, cut, hear, answer, tabulate."""
+"""The steps of a prediction, for the commands and for Python alike: list, cut, hear, answer, tabulate."""
 
-import math
-import tempfile
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from numbers import Real
-from pathlib import Path
-from typing import Any
-
-import soundfile
+from typing import TYPE_CHECKING, Any
 
 from paraboost.audio.speech import parse_segment
-from paraboost.core.clips import NamedSource
 from paraboost.core.errors import ParaboostError, raise_all
-from paraboost.core.types import Source
-from paraboost.corpus.sources import as_items, find_sources
-from paraboost.features.computing import SAMPLES
-from paraboost.features.extraction import Columns, given_samples
+from paraboost.corpus.sources import SourceList, list_sources
+from paraboost.features.extraction import Columns, has_segments
 from paraboost.features.normalising import refuse_too_few
 from paraboost.features.sets import feature_set
 from paraboost.model.answering import Answered, answer
 from paraboost.model.contents import Contents
 from paraboost.model.explaining import Explainer
-from paraboost.model.hearing import Heard, hear_audio, hear_feature_files
-from paraboost.model.queries import Messages, Query, Speakers, as_queries, in_pieces
+from paraboost.model.hearing import Heard, Listener
+from paraboost.model.queries import Messages, Query, Speakers, as_queries, in_pieces, with_covariates
+from paraboost.model.standardising import standardised
 from paraboost.model.table import PredictionTable, Row
+
+if TYPE_CHECKING:
+    from paraboost.model.feature_tables import FeatureTable
 
 
 @dataclass(frozen=True)
@@ -40,128 +34,88 @@ class Options:
     functions: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
-class Rows:
-    header: list[str]
-    rows: Iterator[Row]  # the work is done as these are read
-    names: list[str]  # of the recordings
-    ends: dict[str, float]  # how far each has been heard so far, in seconds
+class Prediction:
+    """Making one refuses what cannot work. The work is done as `rows` or `batches` is read, which fills `messages`."""
+
+    def __init__(self, model: Contents, items: Any, options: Options, messages: Messages) -> None:
+        if options.frames and not model.kind.by_frame:
+            raise ParaboostError("frames: this model labels whole clips; leave that option out")
+        self._model, self._messages = model, messages
+        self._segment = None if options.segment is None else parse_segment(options.segment)
+        self.listed: SourceList | FeatureTable
+        if all(feature_set(features.name).from_audio for features, _ in model.feature_sets):
+            self.listed = items if isinstance(items, SourceList) else list_sources(items, options.columns)
+            self._hear = Listener(model, options.functions, messages).hear
+        else:
+            self.listed = table = _feature_table(model, items, options)
+            self._hear = table.hear
+        messages.warnings += [note.named for note in self.listed.notes if note.weakens]
+        if options.speakers is None and (model.study.unit == "speaker" or model.normalises("speaker")):
+            self.listed.require_clear_speakers()
+        queries = as_queries(self.listed.sources, options.speakers)
+        self.queries = with_covariates(queries, model.study.covariates, self.listed.column)
+        knows_speakers = any(query.speaker for query in queries)
+        self.by_speaker = model.study.unit == "speaker" and knows_speakers and self._segment is None
+        table_layout = PredictionTable(model, self._leading_columns(options), options.frames)
+        self.table = Explainer(model, table_layout) if options.explain else table_layout
+        self.ends: dict[str, float] = {}  # how far each recording has been heard, in seconds
+
+    def rows(self) -> Iterator[Row]:
+        """The rows under `table.header`."""
+        for batch in self.batches(self.clips()):
+            yield from self.table.rows(batch)
+
+    def clips(self) -> list[Query]:
+        """The recordings, cut as asked or else as the training recordings were, with each unit's clips together."""
+        model, queries = self._model, self.queries
+        if self.by_speaker:
+            places: dict[Hashable, int] = {}
+            queries = sorted(queries, key=lambda query: places.setdefault(self._unit_of(query), len(places)))
+        if how := self._segment or (None if model.kind.by_frame else model.study.segment):
+            queries = list(in_pieces(queries, how, self._messages))
+        if model.normalises("speaker"):
+            refuse_too_few(query.speaker for query in queries)
+        return queries
+
+    def batches(self, clips: Sequence[Query], only_rows: Collection[int] | None = None) -> Iterator[Answered]:
+        """The answers for these clips. With `only_rows`, the other clips serve only to standardise features."""
+        heard: Iterable[Heard] = standardised(self._model, self._hear(clips), self._messages)
+        if only_rows is not None:
+            heard = (clip for clip in heard if clip.query.row in only_rows)
+        warned: dict[str, list[str]] = {}
+        for batch in answer(self._model, heard, self._unit_of):
+            for unit in batch.units:
+                first = unit.first
+                self.ends[first.name] = max(unit.clips[0].end, self.ends.get(first.name, 0))
+                if warning := unit.warning:
+                    name = f"speaker {first.speaker}" if self.by_speaker and first.speaker else first.name
+                    warned.setdefault(name, []).append(warning)
+            yield batch
+        if not self.ends:
+            raise_all(self._messages.problems)
+        for name, (warning, *others) in warned.items():
+            more = f" ({len(others) + 1} of its pieces have a warning)" if others else ""
+            self._messages.warnings.append(f"{name}: {warning}{more}")
+
+    def _unit_of(self, query: Query) -> Hashable:
+        """Equal for the clips that share a decision. A recording of no known speaker is a person of its own."""
+        if self._segment is not None:
+            return query.row, query.source.start
+        return (self.by_speaker and query.speaker) or query.row
+
+    def _leading_columns(self, options: Options) -> list[str]:
+        if self.by_speaker:
+            return ["speaker"]
+        if not options.frames and (self._model.kind.by_frame or self._segment is not None):
+            return ["file", "start", "end"]
+        return ["file", "start"] if options.frames or has_segments(self.listed.sources) else ["file"]
 
 
-def predict_rows(model: Contents, items: Any, options: Options, messages: Messages) -> Rows:
-    """The table of predictions. `messages` fills as its rows are read."""
-    if options.frames and not model.kind.by_frame:
-        raise ParaboostError("frames: this model labels whole clips; leave that option out")
-    segment = None if options.segment is None else parse_segment(options.segment)
-    heard: Iterable[Heard]
-    if hears_audio(model):
-        queries = _listed(model, items, options, messages)
-        by_speaker = _decides_by_speaker(model, queries) and segment is None
-        clips = clips_of(model, in_order_of_speakers(queries) if by_speaker else queries, segment, messages)
-        heard = hear_audio(model, clips, options.functions, messages)
-    else:
-        if segment is not None:
-            raise ParaboostError("segment: this model learnt from feature files, which cannot be cut; leave that out")
-        heard = hear_feature_files(model, as_items(items), options.speakers)
-        queries = [clip.query for clip in heard]
-        if by_speaker := _decides_by_speaker(model, queries):
-            heard = [heard[query.row] for query in in_order_of_speakers(queries)]
-    unit_of = speaker_unit if by_speaker else piece_unit if segment or model.kind.by_frame else row_unit
-    leading = ["speaker"] if by_speaker else ["file", *_time_columns(model, queries, options)]
-    table = PredictionTable(model, leading, options.frames)
-    layout = Explainer(model, table) if options.explain else table
-    batches = announced(answer(model, heard, unit_of, messages), by_speaker, messages)
-    ends: dict[str, float] = {}
+def _feature_table(model: Contents, items: Any, options: Options) -> "FeatureTable":
+    from paraboost.model.feature_tables import FeatureTable  # it imports pydantic
 
-    def rows() -> Iterator[Row]:
-        for batch in batches:
-            for clip in (clip for unit in batch.units for clip in unit.clips if clip.end):
-                ends[clip.query.name] = max(clip.end, ends.get(clip.query.name, 0))
-            yield from layout.rows(batch)
-
-    return Rows(layout.header, rows(), [query.name for query in queries], ends)
-
-
-def hears_audio(model: Contents) -> bool:
-    return all(feature_set(features.name).from_audio for features, _ in model.feature_sets)
-
-
-def _listed(model: Contents, items: Any, options: Options, messages: Messages) -> list[Query]:
-    if isinstance(items, NamedSource):
-        if model.study.covariates:
-            raise ParaboostError("this model also needs covariates, which an array lacks; give a table of recordings")
-        return as_queries([items], options.speakers)
-    return as_queries(find_sources(items, options.columns), options.speakers)
-
-
-def clips_of(model: Contents, queries: list[Query], segment: str | float | None, messages: Messages) -> list[Query]:
-    """The recordings, cut as asked or else as the training recordings were."""
-    if how := segment or (None if model.kind.by_frame else model.study.segment):
-        queries = list(in_pieces(queries, how, messages))
-    if model.normalises("speaker"):
-        refuse_too_few(query.speaker for query in queries)
-    return queries
-
-
-def _decides_by_speaker(model: Contents, queries: Sequence[Query]) -> bool:
-    return model.study.unit == "speaker" and any(query.speaker for query in queries)
-
-
-def speaker_unit(query: Query) -> Hashable:
-    """A recording of no known speaker is a person of its own."""
-    return query.speaker or query.row
-
-
-def row_unit(query: Query) -> Hashable:
-    return query.row
-
-
-def piece_unit(query: Query) -> Hashable:
-    return query.row, query.source.start
-
-
-def in_order_of_speakers(queries: Sequence[Query]) -> list[Query]:
-    """Each speaker's recordings together, and the speakers as they first appear."""
-    places: dict[Hashable, int] = {}
-    return sorted(queries, key=lambda query: places.setdefault(speaker_unit(query), len(places)))
-
-
-def _time_columns(model: Contents, queries: Sequence[Query], options: Options) -> list[str]:
-    if options.frames:
-        return ["start"]
-    if model.kind.by_frame or options.segment is not None:
-        return ["start", "end"]
-    return ["start"] if any(query.source[1:] != (None, None) for query in queries) else []
-
-
-def announced(batches: Iterable[Answered], by_speaker: bool, messages: Messages) -> Iterator[Answered]:
-    """The same batches, with a line for each file or speaker that has a warning. Raises if there is no batch."""
-    warned: dict[str, list[str]] = {}
-    is_empty = True
-    for batch in batches:
-        is_empty = False
-        for unit in batch.units:
-            if warning := unit.warning:
-                name = f"speaker {unit.first.speaker}" if by_speaker and unit.first.speaker else unit.first.name
-                warned.setdefault(name, []).append(warning)
-        yield batch
-    if is_empty:
-        raise_all(messages.problems)
-    for name, (first, *others) in warned.items():
-        messages.warnings.append(f"{name}: {first}" + (f" (and {len(others)} more of its pieces)" if others else ""))
-
-
-@contextmanager
-def samples_as_file(sources: Any, rate: float | None) -> Iterator[Any]:
-    """`sources` themselves, unless they are samples. Those go through a file, so as to be treated exactly like one."""
-    whole_rate = round(rate) if isinstance(rate, Real) and math.isfinite(rate) else 0
-    if (samples := given_samples(sources, rate, whole_rate)) is None:
-        yield sources
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, SAMPLES)
-        soundfile.write(path, samples, whole_rate, "FLOAT", format="RF64")
-        try:
-            yield NamedSource(SAMPLES, Source(path))
-        except ParaboostError as error:
-            raise ParaboostError(str(error).replace(str(path), SAMPLES)) from None
+    if options.segment is not None or isinstance(items, SourceList):
+        raise ParaboostError(
+            "this model learnt from feature files, and can neither hear nor cut audio; give such files"
+        )
+    return FeatureTable(model, items, options.columns)

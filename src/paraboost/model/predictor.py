@@ -1,12 +1,24 @@
 """A saved model, as Python users hold it."""
 
+import math
+import tempfile
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from numbers import Real
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from paraboost.features.extraction import Columns
+import soundfile
+
+from paraboost.core.clips import NamedSource
+from paraboost.core.errors import ParaboostError
+from paraboost.core.types import Source
+from paraboost.corpus.sources import SourceList
+from paraboost.features.computing import SAMPLES
+from paraboost.features.extraction import Columns, given_samples
 from paraboost.model.contents import Contents
-from paraboost.model.predicting import Options, predict_rows, samples_as_file
+from paraboost.model.predicting import Options, Prediction
 from paraboost.model.queries import Messages, Speakers
 
 if TYPE_CHECKING:
@@ -63,9 +75,25 @@ class Predictor(Contents):
 
         functions = [extractor] if isinstance(extractor, str) else extractor
         options, messages = Options(speakers, frames, segment, explain, columns, functions), Messages()
-        with samples_as_file(sources, rate) as items:
-            found = predict_rows(self, items, options, messages)
-            table = pd.DataFrame(list(found.rows), columns=found.header)
+        with _as_recordings(sources, rate) as items:
+            prediction = Prediction(self, items, options, messages)
+            table = pd.DataFrame(list(prediction.rows()), columns=prediction.table.header)
         for message in (*messages.problems, *messages.warnings):
             warnings.warn(message, stacklevel=2)
         return table
+
+
+@contextmanager
+def _as_recordings(sources: Any, rate: float | None) -> Iterator[Any]:
+    """`sources` themselves, unless they are samples. Those go through a file, so as to be treated exactly like one."""
+    whole_rate = round(float(rate)) if isinstance(rate, Real) and math.isfinite(rate) else 0
+    if (samples := given_samples(sources, rate, whole_rate)) is None:
+        yield sources
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, SAMPLES)
+        soundfile.write(path, samples, whole_rate, "FLOAT", format="RF64")
+        try:
+            yield SourceList([NamedSource(SAMPLES, Source(path))])
+        except ParaboostError as error:
+            raise ParaboostError(str(error).replace(str(path), SAMPLES)) from None

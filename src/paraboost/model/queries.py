@@ -1,8 +1,7 @@
 """What a model is asked about: the user's recordings as clips, and which clips share a decision."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from paraboost.audio.speech import Cut, cut_recording
 from paraboost.core.clips import NamedSource
@@ -50,12 +49,14 @@ def as_queries(sources: Sequence[NamedSource], speakers: Speakers) -> list[Query
     return [Query(item.name, item.source, names[row], row) for row, item in enumerate(sources)]
 
 
-def with_covariates(queries: list[Query], covariates: Sequence[Covariate], table: Any) -> list[Query]:
-    """`table.column(name)` gives a cell for each query."""
+def with_covariates(
+    queries: list[Query], covariates: Sequence[Covariate], column: Callable[[str], list[str | None]]
+) -> list[Query]:
+    """`column` gives a cell for each query, from the user's table."""
     if not covariates:
         return queries
     try:
-        columns = [table.column(covariate.name) for covariate in covariates]
+        columns = [column(covariate.name) for covariate in covariates]
     except ParaboostError as error:
         needed = listing(covariate.name for covariate in covariates)
         raise ParaboostError(

@@ -12,7 +12,7 @@ from paraboost.core.types import Event
 from paraboost.corpus.events import settle
 from paraboost.corpus.formats.textgrid_writing import textgrid_text
 from paraboost.corpus.segment_command import table_and_textgrids
-from paraboost.model.predicting import Options, predict_rows
+from paraboost.model.predicting import Options, Prediction
 from paraboost.model.queries import Messages
 from paraboost.model.storage import load
 from paraboost.model.table import Row
@@ -35,25 +35,26 @@ def predict_to_file(
     inputs, messages = [model, *map(Path, items)], Messages()
     if out:
         OutputFile(out, _COMMAND, force).check(inputs)  # before any work
-    found = predict_rows(load(model), items, options, messages)
-    table, grids = table_and_textgrids(found.names, out, textgrids, _COMMAND, force)
-    if grids and (found.header[: len(_TIMED)] != _TIMED or options.explain):
+    prediction = Prediction(load(model), items, options, messages)
+    header, names = prediction.table.header, [query.name for query in prediction.queries]
+    table, grids = table_and_textgrids(names, out, textgrids, _COMMAND, force)
+    if grids and (header[: len(_TIMED)] != _TIMED or options.explain):
         raise ParaboostError("a TextGrid holds pieces or events; add --segment, and leave out --frames and --explain")
     for grid in grids.values():
         grid.check(inputs)
     intervals: dict[str, list[Event]] = defaultdict(list)
-    rows = _noting_intervals(found.rows, intervals) if grids else found.rows
+    rows = _noting_intervals(prediction.rows(), intervals) if grids else prediction.rows()
     if table:
         with table.text() as stream:
-            print_csv(stream, found.header, rows)
+            print_csv(stream, header, rows)
     elif grids:
         for _ in rows:
             pass
     else:
-        print_csv(sys.stdout, found.header, rows)
-    for name in grids.keys() & found.ends.keys():
+        print_csv(sys.stdout, header, rows)
+    for name in grids.keys() & prediction.ends.keys():
         with grids[name].text() as stream:
-            stream.write(textgrid_text(settle(intervals[name]), found.ends[name], _TIER))
+            stream.write(textgrid_text(settle(intervals[name]), prediction.ends[name], _TIER))
     return messages
 
 

@@ -10,13 +10,14 @@ FIGURES, TABLES = "figures", "tables"
 ACROSS = "_across_tasks"  # beside the tasks' folders
 SUMMARY = Path("_page/summary.json")  # in a task's folder: all that the page needs of it
 SCORE_SETTINGS = ("features", "context", "normalise", "resample", "learner")
+SCORE_COLUMNS = ("task", "system", *SCORE_SETTINGS, "partition", "metric", "value", "low", "high")
 
 
 def write_page(task_folders: dict[str, Path], run: dict[str, Any], folder: Path) -> None:
     """`run` has `version`, `versions`, `data_digest`, `seed`, `synthetic_tasks` and, if any failed, `failed_tasks`."""
     tasks = {name: read_json(task_folder / SUMMARY) for name, task_folder in task_folders.items()}
-    header = ["task", "system", *SCORE_SETTINGS, "partition", "metric", "value", "low", "high"]
-    write_csv(folder / "scores.csv", header, ([name, *row] for name, task in tasks.items() for row in task["scores"]))
+    rows = ([name, *row] for name, task in tasks.items() for row in task["scores"])
+    write_csv(folder / "scores.csv", SCORE_COLUMNS, rows)
     blocks = _across_tasks({name: task["usage"] for name, task in tasks.items() if task["usage"]}, folder / ACROSS)
     with whole(folder / "report.html") as partial:
         partial.write_text(

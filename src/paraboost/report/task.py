@@ -93,7 +93,7 @@ def write_task(
             "headline": verdict.headline(answer),
             "weaknesses": [*weaknesses(scores), *(text for section in sections for text in section.weaknesses)],
             "gists": {section.title: section.gist for section in sections},
-            "scores": _score_rows(scores),
+            "scores": score_rows(scores),
             "usage": usage and _usage_by_name(usage),
         } | methods.write_methods(scores, folder, variants)
     if usage:
@@ -120,7 +120,7 @@ def _page_blocks(blocks: Sequence[Block], folder: Path) -> list[dict[str, Any]]:
     return [page_block(block) for block in blocks if block]
 
 
-def _score_rows(scores: TaskScores) -> list[list[Any]]:
+def score_rows(scores: TaskScores) -> list[list[Any]]:
     """The rows of scores.csv, less the task's name. `selected` shows a setting only if all its members share it."""
     rows = []
     for name in scores.names:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from paraboost.evaluation.outcome import SELECTED, Predictions, SplitOutcome, SystemOutcome, TaskOutcome
-from paraboost.tasks.answers import Output
+from paraboost.tasks.answers import Answers, Output
 from paraboost.tasks.tally import Tally
+from paraboost.tasks.target import Truth
 from paraboost.training.select import Entry, Selection
 from paraboost.training.system import System
 from paraboost.training.tallies import Refit, summed
@@ -35,18 +36,23 @@ class _ScoredSet:
     def predictions(self, entry: Entry, output: Output) -> Predictions:
         truth = self.units.truth
         answers = self.task.kind.conclude(output, entry.cutoffs, truth.counts)
-        return Predictions(
-            clips=np.repeat(self.units.firsts, truth.counts),
-            truth=truth.labels,
-            predicted=answers.predicted,
-            probabilities=answers.probabilities,
-            raw=answers.raw,
-            events=None if answers.events is None else dict(zip(self.units.firsts, answers.events, strict=True)),
-            true_values=truth.values,
-            values=answers.values,
-            bounds=answers.bounds,
-            training_mean=None if self.training_mean is None else np.full(len(truth.labels), self.training_mean),
-        )
+        return as_predictions(answers, truth, self.units.firsts, self.training_mean)
+
+
+def as_predictions(answers: Answers, truth: Truth, firsts: list[int], training_mean: float | None) -> Predictions:
+    """Answers beside their truth, as they are scored. `firsts` holds each unit's first clip."""
+    return Predictions(
+        clips=np.repeat(firsts, truth.counts),
+        truth=truth.labels,
+        predicted=answers.predicted,
+        probabilities=answers.probabilities,
+        raw=answers.raw,
+        events=None if answers.events is None else dict(zip(firsts, answers.events, strict=True)),
+        true_values=truth.values,
+        values=answers.values,
+        bounds=answers.bounds,
+        training_mean=None if training_mean is None else np.full(len(truth.labels), training_mean),
+    )
 
 
 def _split_outcomes(

@@ -89,6 +89,10 @@ class StoredInputs:
         matrices = (with_rows(version, place) for version in versions for place in range(len(clips)))
         return inputs_of(matrices, self.system.context)
 
+    def scaler(self, clips: Sequence[int]) -> SpeakerScaler:
+        """The mean and deviation of these clips' features, before any standardising."""
+        return SpeakerScaler(map(self._stored_reader(CLEAN), clips))
+
     def _store(self, version: str) -> FeatureStore:
         return FeatureStore(self._root, self.system.features_of(version), self._stores[version])
 
@@ -98,19 +102,19 @@ class StoredInputs:
             self._readers[version] = read if self.system.on_frames else cache(read)
         return self._readers[version]
 
+    def _stored_reader(self, version: str) -> Read:
+        store = self._store(version)
+        keys = self.task.audio_keys if feature_set(store.settings.name).from_audio else self.task.file_keys
+        return lambda clip: store.get(keys[clip])
+
     def _new_reader(self, version: str) -> Read:
         task, system = self.task, self.system
         if system.features is None:
             matrix = covariate_matrix(task.covariates, task.covariate_values)
             return lambda clip: matrix[clip : clip + 1]
-        store = self._store(version)
-        keys = task.audio_keys if feature_set(system.features.name).from_audio else task.file_keys
-
-        def read(clip: int) -> np.ndarray:
-            return store.get(keys[clip])
-
+        read = self._stored_reader(version)
         if system.normalise == "none":
             return read
         groups = task.speakers if system.normalise == "speaker" else task.corpora
-        stored = self._degraded if version in CONDITIONS else range(len(keys))
+        stored = self._degraded if version in CONDITIONS else range(len(groups))
         return standardised_within({clip: groups[clip] for clip in stored}, read)

@@ -1,0 +1,65 @@
+"""For a model of `features: files`: the feature files that take the place of recordings."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from paraboost.core.clips import NamedSource
+from paraboost.core.errors import ParaboostError, listing, raise_all
+from paraboost.core.types import Source
+from paraboost.corpus.formats.feature_files import SUFFIXES, file_features
+from paraboost.corpus.reading import read_corpus
+from paraboost.corpus.settings import Corpus
+from paraboost.corpus.sources import as_items
+from paraboost.features.extraction import Columns
+from paraboost.kernels.threads import available_cores
+from paraboost.model.contents import Contents
+from paraboost.model.hearing import Heard
+from paraboost.model.queries import Query
+
+
+class FeatureTable:
+    """It lists its clips and columns as `corpus.sources.SourceList` does for recordings."""
+
+    def __init__(self, model: Contents, items: Any, columns: Columns | None) -> None:
+        if len(model.feature_sets) > 1:
+            raise ParaboostError("this model combines features from files and from audio; train it on one of the two")
+        ((self._settings, learnt),) = model.feature_sets
+        with tempfile.TemporaryDirectory() as folder:
+            paths = [
+                _as_file(item, Path(folder, f"table{number}.parquet")) for number, item in enumerate(as_items(items))
+            ]
+            keys = {"feature_files": paths, "columns": columns or {}, "allow_shared_speakers": True}
+            settings = Corpus.model_validate(keys)
+            corpus, problems = read_corpus(settings, Path(folder), None, available_cores())
+            raise_all(problems)
+            names, self._rows = file_features(settings, Path(folder))  # mapped, so they outlive the folder
+        assert corpus is not None
+        places = {name: column for column, name in enumerate(names)}
+        if absent := [name for name in learnt if name not in places]:
+            raise ParaboostError(f"{listing(paths)}: the model needs the features {listing(absent)}; add them")
+        self._corpus, self._order = corpus, [places[name] for name in learnt]
+        self.clips, self.notes = corpus.clips, corpus.notes
+        self.sources = [NamedSource(clip.name, clip.source or Source(Path()), clip.speaker) for clip in corpus.clips]
+
+    def column(self, name: str) -> list[str | None]:
+        return self._corpus.column(name, "the feature files")
+
+    def require_clear_speakers(self) -> None:
+        """Reading the files has already refused speakers that are in doubt."""
+
+    def hear(self, queries: Sequence[Query]) -> Iterator[Heard]:
+        for query in queries:
+            clip = self.clips[query.row]
+            yield Heard(query, clip.seconds, {repr(self._settings): self._rows[clip][:, self._order]})
+
+
+def _as_file(item: Any, spare: Path) -> Path:
+    """A DataFrame, such as `paraboost.extract` returns, is written to `spare`."""
+    if hasattr(item, "to_parquet"):
+        item.reset_index(drop="file" in item.columns).to_parquet(spare, index=False)
+        return spare
+    if not Path(item).is_dir() and Path(item).suffix.lower() not in SUFFIXES:
+        raise ParaboostError(f"{item}: this model learnt from feature files; give ARFF, CSV or Parquet")
+    return Path(item).absolute()

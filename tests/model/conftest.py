@@ -1,0 +1,51 @@
+"""One run of the real workflow, whose models all these tests share."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from experiments import edit_table, read_rows, run_workflow, write_config, write_table
+
+import paraboost
+
+OWN_FUNCTION = """
+import numpy as np
+def features(samples, rate):
+    return {"pitch": np.abs(np.fft.rfft(samples)).argmax() * rate / len(samples), "peak": samples.max()}
+"""
+SHARED = {"features": "egemaps", "augment": 0, "robustness": False, "models": 2, "iterations": 50}
+TASKS = {
+    "classes": {"target": "emotion", "features": ["egemaps", "compare/prosody"], "learners": ["stump", "logistic"]},
+    "stumps": {"target": "emotion", "learners": "stump", "models": 1, "top_k": 20},
+    "two_steps": {"target": ["typicality", "diagnosis"], "learners": "logistic"},
+    "regression": {"target": "score", "threshold": 0, "prepare": "none", "learners": ["stump", "ridge"]},
+    "events": {"target": "events", "features": "mfcc", "context": 1, "learners": "stump", "models": 1},
+    "patients": {"target": "group", "unit": "speaker", "covariates": ["age", "sex"], "learners": "logistic"},
+    "by_speaker": {"target": "emotion", "normalise": "speaker", "learners": "svm"},
+    "by_corpus": {"target": "emotion", "normalise": "corpus", "learners": "svm"},
+    "own": {"target": "emotion", "features": "pitch_of_tests:features+egemaps", "learners": "svm"},
+}
+
+
+@pytest.fixture(scope="session")
+def study(tiny_original, tmp_path_factory) -> Path:
+    """The tiny corpus with `results/` for each of TASKS, and `new.csv`, which lists its test clips."""
+    folder = shutil.copytree(tiny_original, tmp_path_factory.mktemp("models") / "study")
+
+    def add_details(row):
+        speaker = int(row["speaker"])
+        row.update(
+            group=["ill", "well"][speaker % 2], age=70 - 25 * (speaker % 2) - speaker, sex="fm"[speaker // 2 % 2]
+        )
+
+    edit_table(folder, add_details)
+    write_table(folder / "new.csv", [row for row in read_rows(folder / "clips.csv") if row["partition"] == "test"])
+    (folder / "pitch_of_tests.py").write_text(OWN_FUNCTION)
+    config = write_config(folder, {name: SHARED | task for name, task in TASKS.items()})
+    run_workflow(config, *(f"{name}/{file}" for name in TASKS for file in ("model.paraboost", "predictions.csv")))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model(study):
+    return lambda task: paraboost.load(study / "results" / task / "model.paraboost")

@@ -1,0 +1,83 @@
+import pandas as pd
+import pytest
+from experiments import paraboost as command
+from experiments import read_table
+from sklearn import metrics
+
+import paraboost
+from paraboost import ParaboostError
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def new_clips(study):
+    table = read_table(study / "new.csv")
+    return table.assign(file=[str(study / name) for name in table.file])
+
+
+def value(scores, metric):
+    return scores.set_index("metric").value[metric]
+
+
+@pytest.mark.parametrize("task", ["classes", "two_steps", "by_speaker", "by_corpus"])
+def test_the_score_is_that_of_the_run_and_training_clips_are_left_out(study, model, task):
+    tested = read_table(study / "results" / task / "predictions.csv")
+    with pytest.warns(UserWarning, match="trained on them or on their speakers: 54 recordings"):
+        scores = paraboost.evaluate(model(task), study / "clips.csv")
+    assert value(scores, "uar") == pytest.approx(
+        100 * metrics.balanced_accuracy_score(tested.truth, tested.prediction), abs=0.01
+    )
+
+
+def test_numbers_speakers_and_events_are_scored(study, model):
+    tested = read_table(study / "results/regression/predictions.csv")
+    mae = metrics.mean_absolute_error(tested.true_value, tested.value)
+    assert value(paraboost.evaluate(model("regression"), new_clips(study)), "mae") == pytest.approx(mae, rel=1e-3)
+    tested = read_table(study / "results/patients/speaker_predictions.csv")
+    right = 100 * (tested.truth == tested.prediction).mean()
+    assert value(paraboost.evaluate(model("patients"), study / "new.csv"), "uar") == right
+    tested = read_table(study / "results/events/predictions.csv")
+    scores = paraboost.evaluate(model("events"), study / "new.csv", events=study / "events.csv")
+    assert value(scores, "uaauc") == pytest.approx(
+        100 * metrics.roc_auc_score(tested.truth == "hiss", tested.hiss), abs=0.1
+    )
+
+
+def test_labels_are_read_in_the_models_terms(study, model):
+    table, classes = new_clips(study), model("classes")
+    expected = paraboost.evaluate(classes, table)
+    respelt = table.assign(mood=table.emotion.replace("tense", "tensed").str.upper()).drop(columns="emotion")
+    with pytest.raises(ParaboostError, match="--target"):
+        paraboost.evaluate(classes, respelt)
+    with pytest.raises(ParaboostError, match="--relabel TENSED=tense"):
+        paraboost.evaluate(classes, respelt, target="mood")
+    assert paraboost.evaluate(classes, respelt, target="mood", relabel={"tensed": "tense"}).value.equals(expected.value)
+    with pytest.warns(UserWarning, match=r"no class .* bored \(6\)"):
+        paraboost.evaluate(classes, table.assign(emotion=table.emotion.replace("calm", "bored")))
+
+
+def test_what_would_mislead_is_refused(study, model):
+    table = new_clips(study)
+    cases = {
+        "trained on every labelled recording": table.assign(file=table.file.str.replace(r"/[67]_", "/0_", regex=True))[
+            :9
+        ],
+        "gone.wav": table.assign(file=["gone.wav", *table.file[1:]]),
+        "no recording in the table has a label": table.assign(emotion=None),
+    }
+    for message, given in cases.items():
+        with pytest.raises(ParaboostError, match=message):
+            paraboost.evaluate(model("classes"), given)
+    with pytest.raises(ParaboostError, match="several labels"):
+        paraboost.evaluate(model("patients"), table.assign(speaker="one"))
+
+
+def test_the_command_writes_a_page_but_over_no_other_results(study, tmp_path):
+    arguments = ["evaluate", study / "results/classes/model.paraboost", study / "new.csv"]
+    done = command(*arguments, cwd=tmp_path)
+    scores = pd.read_csv(tmp_path / "evaluation/scores.csv").set_index("metric")
+    assert f"{scores.value['uar']:.1f}" in done.stdout
+    assert f"{scores.value['uar']:.1f}" in (tmp_path / "evaluation/report.html").read_text()
+    assert read_table(tmp_path / "evaluation/predictions.csv").truth.tolist() == new_clips(study).emotion.tolist()
+    (tmp_path / "scores.csv").write_text("mine")
+    assert "--force" in command(*arguments, "-o", ".", cwd=tmp_path, check=False).stderr
