@@ -1,6 +1,7 @@
 """The one exception that bad input raises."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 SHOWN_OFFENDERS = 10
 ERROR_PREFIX = "error: "
@@ -8,6 +9,11 @@ ERROR_PREFIX = "error: "
 
 class ParaboostError(ValueError):
     """Something the user can mend. The message names the file or key, the value and the cure."""
+
+
+class _SeveralProblemsError(ParaboostError):
+    def __str__(self) -> str:
+        return f"{len(self.args[0])} problems:" + "".join(f"\n  - {problem}" for problem in self.args[0])
 
 
 def listing(offenders: Iterable[object]) -> str:
@@ -23,7 +29,16 @@ def raise_all(problems: Iterable[str]) -> None:
     if len(distinct) == 1:
         raise ParaboostError(distinct[0])
     if distinct:
-        raise ParaboostError(f"{len(distinct)} problems:" + "".join(f"\n  - {problem}" for problem in distinct))
+        raise _SeveralProblemsError(distinct)
+
+
+@contextmanager
+def collecting(problems: list[str]) -> Iterator[None]:
+    """Note a problem and go on, so that the user hears of all of them at once."""
+    try:
+        yield
+    except ParaboostError as error:
+        problems += error.args[0] if isinstance(error, _SeveralProblemsError) else [str(error)]
 
 
 def explain(error: BaseException) -> str | None:

@@ -1,26 +1,34 @@
-"""A task once it has been checked."""
+"""An experiment once it has been checked."""
 
 from dataclasses import dataclass
 
-from paraboost.evaluation.outcome import TaskClip
+from paraboost.corpus.clips import CheckedCorpus
+from paraboost.evaluation.outcome import TaskOutcome
+from paraboost.experiment.config import Config
 from paraboost.training.system import System
 from paraboost.training.task import TaskData
 
 
 @dataclass(frozen=True)
-class Description:
-    """What only the report needs, kept apart so that changing it retrains nothing."""
-
-    name: str
-    systems: list[System]
-    clips: list[TaskClip]
-    notes: list[str]
-    columns: list[str]
-    threshold: float | None
-    builtin: str | None
+class CheckedVariant:
+    purpose: str
+    label: str
+    data: TaskData
+    described: TaskOutcome
 
 
 @dataclass(frozen=True)
 class CheckedTask:
     data: TaskData
-    description: Description
+    described: TaskOutcome  # what only the report needs, with no systems yet. Changing it retrains nothing
+    systems: list[System]
+    variants: list[CheckedVariant]
+    notes: list[str]  # for the terminal, so they may name speakers and files
+
+
+@dataclass(frozen=True)
+class Experiment:
+    config: Config  # with builtin corpora filled in, and without the sub-challenges that were not found
+    corpora: dict[str, CheckedCorpus]
+    tasks: dict[str, CheckedTask]
+    synthetic: list[str]  # tasks

@@ -2,32 +2,29 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from paraboost.core.errors import ParaboostError, listing, raise_all
+from paraboost.core.errors import ParaboostError, collecting, listing, raise_all
 from paraboost.corpus.builtin.providing import Provided, provide
 from paraboost.corpus.clips import CheckedCorpus
 from paraboost.corpus.reading import read_corpus
 from paraboost.corpus.settings import Corpus
-from paraboost.experiment.checked import CheckedTask
-from paraboost.experiment.config import EVENTS, Config
-from paraboost.experiment.grids import Source, grids_of, systems_of
+from paraboost.experiment.checked import CheckedTask, Experiment
+from paraboost.experiment.config import Config, Task
+from paraboost.experiment.grids import Material, grids_of, systems_of
+from paraboost.experiment.joining import Joined
 from paraboost.experiment.reading import suggestion
-from paraboost.experiment.tasks import check_task, collecting
-from paraboost.features.sets import FILES, feature_set
+from paraboost.experiment.task_check import check_task, labels_of
+from paraboost.features.sets import feature_set
 from paraboost.kernels.threads import available_cores
+from paraboost.tasks.kinds import KINDS
+from paraboost.tasks.reading import likely_kind
+from paraboost.training.system import System
 
+BUILTINS_FOLDER, RECORDINGS_FOLDER = "corpora", "recordings"  # within the work folder
 _TASK_NAME = re.compile(r"[^\W_][\w +-]{0,63}")  # it names a folder, beside files that all have a dot
-
-
-@dataclass(frozen=True)
-class Experiment:
-    config: Config  # with builtin corpora filled in, and without the sub-challenges that were not found
-    corpora: dict[str, CheckedCorpus]
-    shortest_seconds: dict[str, float | None]  # what each corpus was checked against; None if it needs no audio
-    tasks: dict[str, CheckedTask]
-    synthetic: list[str]  # tasks
 
 
 def _provide_builtins(config: Config, folder: Path) -> tuple[Config, dict[str, Provided]]:
@@ -43,7 +40,7 @@ def _provide_builtins(config: Config, folder: Path) -> tuple[Config, dict[str, P
         else:
             provided[name] = found
             corpora[name] = Corpus.model_validate(found.corpus | corpus.model_dump(exclude_unset=True))
-    tasks = {name: task for name, task in config.tasks.items() if task.corpus not in absent}
+    tasks = {name: task for name, task in config.tasks.items() if absent.isdisjoint(task.corpora)}
     if not tasks:
         raise ParaboostError(f"--data {config.data} holds none of {listing(sorted(absent))}; name the package's folder")
     return config.model_copy(update={"corpora": corpora, "tasks": tasks}), provided
@@ -58,9 +55,11 @@ def _name_problems(config: Config) -> list[str]:
         if not _TASK_NAME.fullmatch(name) or spellings[name.casefold()] > 1
     ]
     problems += [
-        f"tasks.{name}.corpus: there is no corpus {task.corpus!r}; {suggestion(task.corpus, config.corpora)}"
+        f"tasks.{name}.{key}: there is no corpus {corpus!r}; {suggestion(corpus, config.corpora)}"
         for name, task in config.tasks.items()
-        if task.corpus not in config.corpora
+        for key in ("corpus", "test_on")
+        for corpus in getattr(task, key)
+        if corpus not in config.corpora
     ]
     return problems + [
         f"corpora.{name}.table is missing; name the table of your clips"
@@ -69,42 +68,86 @@ def _name_problems(config: Config) -> list[str]:
     ]
 
 
-def _shortest_seconds(features: set[str]) -> float | None:
-    """The longest window among the sets that are computed from audio, if any is."""
-    windows = [0.0]
-    for name in features - {FILES}:
-        with collecting([]):  # the grid's own check names an unknown set
-            windows.append(feature_set(name).shortest_seconds)
-    return max(windows) if features - {FILES} else None
+def _shortest_seconds(tasks: list[Task], materials: dict[str, Material]) -> float | None:
+    """The longest window among the sets that these tasks compute from audio, if they compute any."""
+    windows = []
+    for task in tasks:
+        grids = grids_of(task, likely_kind(task), materials[task.corpus[0]])
+        for name in {name for grid in grids for name in grid.features or []}:
+            with suppress(ParaboostError):  # the grid's own check names an unknown set
+                if not feature_set(name).from_audio:
+                    continue
+                windows.append(feature_set(name).shortest_seconds)
+            windows.append(0.0)
+    return max(windows, default=None)
 
 
-def check_experiment(config: Config, problems: list[str], folder: Path) -> Experiment:
+def _open_questions(corpus: CheckedCorpus, tasks: list[Task]) -> list[str]:
+    """About the columns that look as if they matter, and that no task uses."""
+    names = [name for task in tasks for name in (*task.target, *task.groups, *task.covariates, task.folds) if name]
+    used = set(map(corpus.header, names))
+    return [question for header, question in corpus.open_questions.items() if header not in used]
+
+
+def _resolved(systems: list[System]) -> list[System]:
+    """With their speech models fetched, and whatever else their features depend on identified."""
+    distinct = {repr(system.features): system.features for system in systems if system.features}
+    resolved = {key: features.resolved() for key, features in distinct.items()}
+    systems = [replace(system, features=resolved.get(repr(system.features))) for system in systems]
+    return [system.with_copies_resolved() for system in systems]
+
+
+def _check_task(
+    name: str, config: Config, corpora: dict[str, CheckedCorpus], material: Material, problems: list[str]
+) -> CheckedTask | None:
+    """The task, or None after adding what is wrong with it to `problems`."""
+    task, labelled, systems = config.tasks[name], None, []
+    joined = Joined({home: corpora[home] for home in task.corpora}) if corpora.keys() >= set(task.corpora) else None
+    if joined:
+        first = corpora[task.corpus[0]]
+        material = replace(material, files_hold_frames=first.files_hold_frames, files_digest=first.files_digest or "")
+        with collecting(problems):
+            labelled = labels_of(task, config, joined)
+    with collecting(problems):
+        kind = KINDS[labelled.target.question.kind] if labelled else likely_kind(task)
+        systems = systems_of(task, kind, material)
+    if joined and labelled:
+        with collecting(problems):
+            return check_task(name, config, joined, labelled, systems)
+    return None
+
+
+def check_experiment(config: Config, problems: list[str], work: Path) -> Experiment:
     """Raises one error that lists every problem, after those already found in the config's keys.
 
-    `folder` holds builtin corpora and what is known of recordings.
+    `work` holds builtin corpora and what is known of recordings.
     """
-    config, provided = _provide_builtins(config, folder / "corpora")
-    problems, corpora, shortest, checked = problems + _name_problems(config), {}, {}, {}
-    for corpus_name, settings in config.corpora.items():
-        tasks = {name: task for name, task in config.tasks.items() if task.corpus == corpus_name}
-        if not tasks:
+    config, provided = _provide_builtins(config, work / BUILTINS_FOLDER)
+    problems, corpora, checked = problems + _name_problems(config), {}, {}
+    tasks = {name: task for name, task in config.tasks.items() if config.corpora.keys() >= set(task.corpora)}
+    materials = {
+        name: Material(own.rate, provided[name].features if name in provided else None, own.feature_files is not None)
+        for name, own in config.corpora.items()
+    }
+    for name, settings in config.corpora.items():
+        users = [task for task in tasks.values() if name in task.corpora]
+        if not (users and (settings.table or settings.feature_files)):
             continue
-        if all(task.target != [EVENTS] for task in tasks.values()):
+        if not any(task.on_events for task in users):
             settings.events = None  # unused, so not worth reading
-        default_features = provided[corpus_name].features if corpus_name in provided else None
-        source = Source(settings.rate, default_features, settings.feature_files is not None)
-        features = {name for task in tasks.values() for grid in grids_of(task, source) for name in grid.features or []}
-        corpus, shortest[corpus_name] = None, _shortest_seconds(features)
-        if settings.table or settings.feature_files:
-            corpus, found = read_corpus(settings, folder / "recordings", shortest[corpus_name], available_cores())
-            problems += found
-        for name, task in tasks.items():
-            systems, found = systems_of(task, source, None if corpus is None else corpus.files_hold_frames)
-            if corpus is not None and corpus.clips:
-                corpora[corpus_name] = corpus
-                checked[name] = check_task(name, config, corpus, systems, found)
-            problems += [f"tasks.{name}: {problem}" for problem in found]
+        shortest = _shortest_seconds(users, materials)
+        corpus, found = read_corpus(settings, work / RECORDINGS_FOLDER, shortest, available_cores())
+        problems += found
+        if corpus is not None and corpus.clips:
+            corpora[name] = corpus
+            problems += _open_questions(corpus, users)
+    for name, task in tasks.items():
+        found = []
+        if own := _check_task(name, config, corpora, materials[task.corpus[0]], found):
+            checked[name] = own
+        problems += [f"tasks.{name}: {problem}" for problem in found]
     raise_all(problems)
-    ready = {name: own for name in config.tasks if (own := checked[name])}
-    synthetic = [n for n, task in config.tasks.items() if task.corpus in provided and provided[task.corpus].synthetic]
-    return Experiment(config, corpora, shortest, ready, synthetic)
+    # Last, since a download is wasted on a config that cannot run.
+    ready = {name: replace(own, systems=_resolved(own.systems)) for name, own in checked.items()}
+    synthetic = {name for name, own in provided.items() if own.synthetic}
+    return Experiment(config, corpora, ready, [name for name in ready if synthetic.intersection(tasks[name].corpora)])

@@ -1,170 +1,203 @@
 """Expanding a task's grids into named systems, and refusing impossible ones."""
 
 import math
-import re
 from collections import Counter
-from dataclasses import asdict, dataclass, fields, replace
-from functools import cache
+from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
-from pydantic import TypeAdapter, ValidationError
-
+from paraboost.audio.preparing import DEFAULT_PREPARATION, UNPREPARED, without_trimming
 from paraboost.core import limits
-from paraboost.core.errors import ParaboostError, raise_all
-from paraboost.experiment.config import CLIP_LEARNERS, DEFAULT_MODELS, EVENT_LEARNERS, EVENTS, Grid, Task
-from paraboost.experiment.reading import suggestion, worded
-from paraboost.features.sets import EMBEDDING_PREFIX, FEATURE_SETS, FILES, FeatureSettings, feature_set
-from paraboost.learners.table import LEARNERS
-from paraboost.training.samplers import SAMPLERS
+from paraboost.core.errors import ParaboostError, collecting, raise_all
+from paraboost.experiment.config import AUGMENT, DEFAULT_MODELS, Grid, Task
+from paraboost.experiment.options import checked_options
+from paraboost.experiment.reading import suggestion
+from paraboost.features.sets import FILES, FeatureSettings, feature_set, frame_form
+from paraboost.learners.table import learner
+from paraboost.tasks.kind import Kind
+from paraboost.training.samplers import SAMPLERS, sampler
 from paraboost.training.system import System
 
-_AXES = ("features", "context", "normalise", "resample", "class_weight", "top_k", "learners")
-_OPTIONS = {name: entry.options for name, entry in (LEARNERS | FEATURE_SETS).items() if fields(entry.options)}
-_adapter = cache(TypeAdapter)
+_COVARIATE_ROUNDS = 300  # a few columns need few, and more would fit their noise
+
+
+class _Point(NamedTuple):
+    """One value from each of a grid's lists."""
+
+    features: str
+    prepare: str
+    augment: int | None
+    context: int
+    normalise: str
+    resample: str
+    class_weight: str
+    top_k: int | None
+    learners: str
 
 
 @dataclass(frozen=True)
-class Source:
+class Material:
     """What the systems need to know of their corpus."""
 
     rate: int
     default_features: str | None
     has_files: bool
+    files_hold_frames: bool = True  # files that have not been read get the benefit of the doubt
+    files_digest: str = ""
 
 
-def grids_of(task: Task, source: Source) -> list[Grid]:
+def grids_of(task: Task, kind: type[Kind], material: Material) -> list[Grid]:
     """The task's grids, with inherited keys and the defaults that depend on the task filled in."""
-    on_events = task.target == [EVENTS]
-    usual = FILES if source.has_files else "frames141" if on_events else "compare"
     shared = {key: getattr(task, key) for key in Grid.model_fields}
-    shared["features"] = task.features or [source.default_features or usual]
-    shared["resample"] = task.resample or ["background" if on_events else "none"]
-    shared["learners"] = task.learners or (EVENT_LEARNERS if on_events else CLIP_LEARNERS)
+    usual_features = material.default_features or (FILES if material.has_files else kind.default_features)
+    shared["features"] = task.features or [usual_features]
+    shared["resample"] = task.resample or [kind.default_resample]
+    shared["learners"] = task.learners or list(kind.default_learners)
+    shared["augment"] = task.augment or [None]
     grids = []
     for grid in task.systems or [Grid.model_validate({})]:
-        own = {key: getattr(grid, key) for key in grid.model_fields_set}
+        keys = shared | {key: getattr(grid, key) for key in grid.model_fields_set}
         names = task.options | grid.options
-        own["options"] = {name: task.options.get(name, {}) | grid.options.get(name, {}) for name in names}
-        grids.append(Grid.model_construct(**(shared | own)))
+        keys["options"] = {name: task.options.get(name, {}) | grid.options.get(name, {}) for name in names}
+        if kind.by_frame:
+            keys["features"] = [frame_form(name) for name in keys["features"]]
+        grids.append(Grid.model_construct(**keys))
     return grids
 
 
-def _unknown_words(grid: Grid) -> list[str]:
-    sets = [FILES, *(name for name in FEATURE_SETS if name != EMBEDDING_PREFIX), f"{EMBEDDING_PREFIX}<model>"]
-    named_sets = [name for name in grid.features or [] if not name.partition(EMBEDDING_PREFIX)[2]]
-    vocabulary: dict[str, tuple[Any, Any]] = {
-        "features": (named_sets, sets),
-        "learners": (grid.learners, LEARNERS),
-        "resample": (grid.resample, SAMPLERS),
-        "options": (grid.options, _OPTIONS),
-    }
-    return [
-        f"{key}: {word!r} is not known; {suggestion(word, known)}"
-        for key, (words, known) in vocabulary.items()
-        for word in words
-        if word not in known
-    ]
+def _refuse_unknown_words(grids: list[Grid]) -> None:
+    problems: list[str] = []
+    for grid in grids:
+        for look_up, names in ((feature_set, grid.features), (learner, grid.learners)):
+            for name in names or []:
+                with collecting(problems):
+                    look_up(name)
+        unknown = [name for name in grid.resample or [] if name not in SAMPLERS]
+        problems += [f"resample: {name!r} is not known; {suggestion(name, SAMPLERS)}" for name in unknown]
+    raise_all(problems)
 
 
-def _options(grid: Grid, name: str) -> tuple[dict[str, Any], int | None]:
-    """A learner's or feature set's checked options, and the number of models that they ask for."""
-    if name not in _OPTIONS:
-        return {}, None
-    given = dict(grid.options.get(name, {}))
-    known = [field.name for field in fields(_OPTIONS[name])] + ["models"] * (name in LEARNERS)
-    raise_all(f"options.{name}.{key} is not a known key; {suggestion(key, known)}" for key in given if key not in known)
-    inherited = {key: getattr(grid, key) for key in ("iterations", "search", "arms") if key in known}
-    for field in fields(_OPTIONS[name]):
-        if isinstance(field.default, tuple) and isinstance(given.get(field.name), str | int | float):
-            given[field.name] = [given[field.name]]
-    try:
-        models = Grid.model_validate({"models": given.pop("models", None)}).models
-        return asdict(_adapter(_OPTIONS[name]).validate_python(inherited | given)), models
-    except ValidationError as error:
-        raise ParaboostError("; ".join(worded(error, known, f"options.{name}"))) from None
-
-
-def _system(grid: Grid, choice: tuple[Any, ...], rate: int, files_hold_frames: bool) -> System:
-    features, context, normalise, resample, class_weight, top_k, learner = choice
-    on_frames = files_hold_frames if features == FILES else feature_set(features).frames
-    options, models = _options(grid, learner)
-    usual_models = (grid.models or (1 if on_frames else DEFAULT_MODELS)) if LEARNERS[learner].boosted else 1
-    words = [
-        re.sub(r":/.*/", ":", features),  # a model's folder goes by its own name
-        context and f"context{context}",
-        normalise != "none" and normalise,
-        resample != "none" and resample,
-        class_weight == "none" and "unweighted",
-        top_k and f"top{top_k}",
-        learner,
-    ]
+def _system(grid: Grid, point: _Point, options: dict[str, Any], kind: type[Kind], material: Material) -> System:
+    described, own_options = feature_set(point.features), dict(options[point.learners])
+    prepare = without_trimming(point.prepare) if kind.by_frame else point.prepare
+    features = FeatureSettings.configured(point.features, material.rate, options, prepare)
+    if not described.from_audio:
+        features = replace(features, prepare=UNPREPARED, identity=material.files_digest)
+    on_frames = described.frames if described.from_audio else material.files_hold_frames
+    usual_copies = 0 if sampler(point.resample).makes_rows else described.copies
+    copies = usual_copies if point.augment is None else point.augment
+    usual_models = (grid.models or (1 if on_frames else DEFAULT_MODELS)) if learner(point.learners).boosted else 1
     return System(
-        name="-".join(filter(None, words)),
-        features=FeatureSettings(features, rate, _options(grid, features)[0]),
+        name="",
+        features=features,
         on_frames=on_frames,
-        context=context,
-        normalise=normalise,
-        resample=resample,
-        class_weight=class_weight,
-        top_k=top_k,
-        learner=learner,
-        models=models or usual_models,
-        options=options,
+        context=point.context,
+        normalise=point.normalise,
+        resample=point.resample,
+        class_weight=point.class_weight,
+        top_k=point.top_k,
+        learner=point.learners,
+        models=own_options.pop("models", None) or usual_models,
+        options=own_options,
+        augment=copies,
+        augment_options=options.get(AUGMENT, {}) if copies else {},
     )
 
 
-def _impossibilities(system: System, on_events: bool, source: Source) -> list[str]:
-    features = system.features.name
-    if features == FILES and not source.has_files:
+def _impossibilities(system: System, task: Task, kind: type[Kind], material: Material) -> list[str]:
+    assert system.features is not None
+    features, from_audio = system.features.name, feature_set(system.features.name).from_audio
+    if not (from_audio or material.has_files):
         return ["features: `files` needs `feature_files` in its corpus; add them, or name another feature set"]
-    apart = "list them as separate grids under `systems`"
+    apart, drawing = "list them as separate grids under `systems`", sampler(system.resample)
     rules = {
         f"`target: events` needs frame features, which {features!r} are not; use frames141 or mfcc": (
-            on_events and not system.on_frames
+            kind.by_frame and not system.on_frames
         ),
         f"context: {system.context} needs frame features, which {features!r} are not; {apart}": (
             system.context and not system.on_frames
         ),
-        "resample: `background` needs `target: events`; use `under` for a clip target": (
-            system.resample == "background" and not on_events
+        f"resample: `{system.resample}` needs `target: events`; use `under` for a clip target": (
+            drawing.events_only and not kind.by_frame
         ),
         f"resample: {system.resample!r} makes new rows, so it needs `context: 0`, not {system.context}; {apart}": (
-            system.context and SAMPLERS[system.resample].makes_rows
+            system.context and drawing.makes_rows
+        ),
+        f"resample: {system.resample!r} makes new rows, so it needs `augment: 0`, not {system.augment}; {apart}": (
+            system.augment and drawing.makes_rows
+        ),
+        f"resample: {system.resample!r} evens out classes; for regression use `none`, or `under` or `over` with a "
+        "`threshold`": kind.regression and (drawing.makes_rows or (task.threshold is None and not drawing.keeps_all)),
+        f"augment: copies are made from audio, and {features!r} are not; use `augment: 0`": (
+            system.augment and not from_audio
+        ),
+        f"features: {features!r} belong to one corpus; with several, name a set that is computed from audio": (
+            len(task.corpora) > 1 and not from_audio
         ),
     }
     return [message for message, broken in rules.items() if broken]
 
 
-def systems_of(task: Task, source: Source, files_hold_frames: bool | None) -> tuple[list[System], list[str]]:
-    """The task's distinct systems, and what is wrong with its grids. Unread files get the benefit of the doubt."""
-    grids = grids_of(task, source)
-    if problems := [problem for grid in grids for problem in _unknown_words(grid)]:
-        return [], problems
-    count = sum(math.prod(len(getattr(grid, axis)) for axis in _AXES) for grid in grids)
-    if count > limits.SYSTEMS_A_TASK:
-        return [], [f"its grids make {count} systems, and the limit is {limits.SYSTEMS_A_TASK}; shorten the lists"]
-    distinct: list[System] = []
-    for grid in grids:
-        try:
-            for name in grid.options:  # also those that no system uses
-                _options(grid, name)
-        except ParaboostError as error:
-            return [], [str(error)]
-        for choice in product(*(getattr(grid, axis) for axis in _AXES)):
-            if (system := _system(grid, choice, source.rate, files_hold_frames is not False)) not in distinct:
-                distinct.append(system)
-                problems += _impossibilities(system, task.target == [EVENTS], source)
-    if task.fusion and len(distinct) < 2:
-        problems.append("fusion: there is only one system to fuse; list more learners or features")
-    return _named_apart(distinct), problems
+def _name(system: System, others: list[System]) -> str:
+    """Its choices, without those that are the defaults or that all systems of its feature set share."""
+    if system.features is None:
+        return f"covariates-{system.learner}"
+    name, prepare = system.features.name, system.features.prepare
+    alike = [(other.features.prepare, other.augment) for other in others if other.features and other.features.name == name]
+    preparations, copies = map(set, zip(*alike, strict=True))
+    words = {
+        feature_set(name).short_name(name): True,
+        "unprepared" if prepare == UNPREPARED else prepare: len(preparations) > 1 and prepare != DEFAULT_PREPARATION,
+        f"augment{system.augment}": len(copies) > 1,
+        f"context{system.context}": system.context > 0,
+        system.normalise: system.normalise != "none",
+        system.resample: not sampler(system.resample).keeps_all,
+        "unweighted": system.class_weight == "none",
+        f"top{system.top_k}": system.top_k is not None,
+        system.learner.rpartition("/")[2]: True,  # a user's module comes with its folder
+    }
+    return "-".join(word for word, tells in words.items() if tells)
 
 
-def _named_apart(systems: list[System]) -> list[System]:
+def _named(systems: list[System]) -> list[System]:
     """Systems that differ only in their options get a number."""
     seen: Counter[str] = Counter()
     named = []
     for system in systems:
-        seen[system.name] += 1
-        named.append(system if seen[system.name] == 1 else replace(system, name=f"{system.name}-{seen[system.name]}"))
+        name = _name(system, systems)
+        seen[name] += 1
+        named.append(replace(system, name=name if seen[name] == 1 else f"{name}-{seen[name]}"))
     return named
+
+
+def _covariate_systems(kind: type[Kind]) -> list[System]:
+    grid = Grid.model_validate({"iterations": _COVARIATE_ROUNDS, "learners": list(kind.covariate_learners)})
+    return [System("", None, learner=name, options=own) for name, own in checked_options(grid).items()]
+
+
+def systems_of(task: Task, kind: type[Kind], material: Material) -> list[System]:
+    """The task's distinct systems. Raises one error that lists what is wrong with its grids."""
+    grids = grids_of(task, kind, material)
+    _refuse_unknown_words(grids)
+    count = sum(math.prod(len(getattr(grid, axis)) for axis in _Point._fields) for grid in grids)
+    if count > limits.SYSTEMS_A_TASK:
+        raise ParaboostError(
+            f"its grids make {count} systems, and the limit is {limits.SYSTEMS_A_TASK}; shorten the lists"
+        )
+    systems: list[System] = []
+    for grid in grids:
+        options = checked_options(grid)
+        for values in product(*(getattr(grid, axis) for axis in _Point._fields)):
+            if (system := _system(grid, _Point(*values), options, kind, material)) not in systems:
+                systems.append(system)
+    problems = [problem for system in systems for problem in _impossibilities(system, task, kind, material)]
+    for system in systems:
+        with collecting(problems):
+            learner(system.learner).verify(system.learner, system.learner_options, kind.regression)
+    ours = sum(not system.rival for system in systems)
+    if not ours:
+        problems.append("learners: your own estimators are rivals, and never `selected`; add one of ours, such as svm")
+    if task.fusion and ours == 1:
+        problems.append("fusion: there is only one system to fuse; list more learners or features")
+    raise_all(problems)
+    return _named([*systems, *_covariate_systems(kind)] if task.covariates else systems)

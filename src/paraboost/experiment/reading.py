@@ -9,10 +9,14 @@ from typing import Any, ClassVar
 import yaml
 from pydantic import ValidationError
 
+from paraboost.core import limits
+from paraboost.core.users_code import UsersCode, names_users_code
+from paraboost.features.sets import feature_set
+from paraboost.experiment.config import AUGMENT
+from contextlib import suppress
 from paraboost.core.errors import ParaboostError, listing, raise_all
 from paraboost.corpus.settings import Corpus
 from paraboost.experiment.config import Config, Grid, Section, Task
-from paraboost.features.sets import EMBEDDING_PREFIX
 
 _SECTIONS = ("corpora", "tasks")
 # A config pasted from a page or an e-mail has no-break spaces where YAML needs plain ones.
@@ -69,14 +73,33 @@ def _section_at(place: list[str]) -> type[Section]:
     return Corpus if place[0] == "corpora" else Task if len(place) == 3 else Grid
 
 
+def _refuse_endless_aliases(root: yaml.Node | None, path: Path) -> None:
+    """Aliases of aliases can make a short file stand for billions of values, or for itself."""
+    waiting, values = [root], 0
+    while waiting:
+        node, values = waiting.pop(), values + 1
+        if values > limits.CONFIG_VALUES:
+            raise ParaboostError(
+                f"{path}: with its aliases written out it has more than {limits.CONFIG_VALUES:,} values; "
+                "do not nest aliases (`*name`) in one another"
+            )
+        if isinstance(node, yaml.SequenceNode):
+            waiting += node.value
+        elif isinstance(node, yaml.MappingNode):
+            waiting += [part for pair in node.value for part in pair]
+
+
 def _parse(path: Path) -> dict[str, Any]:
     try:
         text = _LAYOUT_SPACES.sub(lambda run: run[0].replace(_NO_BREAK_SPACE, b" "), path.read_bytes())
+        _refuse_endless_aliases(yaml.compose(text, _TextLoader), path)
         content = yaml.load(text, _TextLoader)
     except OSError as error:
         raise ParaboostError(
             f"{path}: {error.strerror}; name a config file, or write one with `paraboost init`"
         ) from None
+    except RecursionError:
+        raise ParaboostError(f"{path}: its brackets are nested too deeply for a config; check the file") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         cure = "write each key once, indent with spaces, and put odd values in single quotes"
@@ -125,12 +148,27 @@ def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> tuple
                 setattr(section, key, anchored(value))
     for task in config.tasks.values():
         for grid in (task, *task.systems):
-            if grid.features:
-                grid.features = [_with_model_folder(name, path.parent) for name in grid.features]
+            _anchor_names(grid, path.parent)
     return config, problems
 
 
-def _with_model_folder(features: str, base: Path) -> str:
-    folder = base / Path(features.removeprefix(EMBEDDING_PREFIX)).expanduser()
-    names_a_folder = features.partition(EMBEDDING_PREFIX)[2] and folder.is_dir()
-    return f"{EMBEDDING_PREFIX}{folder.absolute()}" if names_a_folder else features
+def _anchor_names(grid: Grid, folder: Path) -> None:
+    """Make the names of models' folders, of users' modules and of noises mean the same from any working folder."""
+
+    def features(name: str) -> str:
+        with suppress(ParaboostError):  # the grid's own check names an unknown set
+            return feature_set(name).anchored(name, folder)
+        return name
+
+    def learner(name: str) -> str:
+        return str(UsersCode.named(name).beside(folder)) if names_users_code(name) else name
+
+    if grid.features:
+        grid.features = list(map(features, grid.features))
+    if grid.learners:
+        grid.learners = list(map(learner, grid.learners))
+    if grid.options:
+        grid.options = {learner(name): own for name, own in grid.options.items()}
+    for key, value in grid.options.get(AUGMENT, {}).items():
+        if isinstance(value, str):
+            grid.options[AUGMENT][key] = str((folder / Path(value).expanduser()).absolute())

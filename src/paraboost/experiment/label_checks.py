@@ -1,0 +1,111 @@
+"""What a task's labels must be like, across its splits, corpora and speakers, for a score to mean anything."""
+
+import difflib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+
+from paraboost.core.clips import Clip
+from paraboost.core.errors import ParaboostError, listing
+from paraboost.core.types import UNKNOWN, Split
+from paraboost.tasks.kind import Kind
+from paraboost.tasks.target import Target
+
+_LIKELY_PAIR = 0.7  # how alike two spellings of one class are: `anger` and `angry` reach 0.8
+_MOST_UNSEEN = 0.2  # of a given set, in classes that train lacks, while train has classes that this set lacks
+
+
+def _held(classes: Sequence[set[int]], clips: Iterable[int]) -> set[int]:
+    return set().union(*(classes[clip] for clip in clips))
+
+
+def refuse_unlearnable(kind: Kind, classes: Sequence[set[int]], splits: list[Split]) -> None:
+    for split in splits:
+        for partition, clips in (("train", split.train), ("dev", split.dev)):
+            if not kind.can_learn_from(held := _held(classes, clips), training=partition == "train"):
+                where = f" of fold {split.name}" if len(splits) > 1 else ""
+                names = listing(kind.question.classes[label] for label in sorted(held))
+                raise ParaboostError(
+                    f"the {partition} set{where} holds only {names}; "
+                    "give more speakers of the other classes to it, or exclude classes that only one speaker has"
+                )
+
+
+def missing_class_notes(names: list[str], classes: Sequence[set[int]], splits: list[Split]) -> list[str]:
+    effects = {"train": "so dev is scored by models that cannot predict it", "dev": "so it had no say in the choices"}
+    notes = []
+    for partition, effect in effects.items():
+        held = [_held(classes, getattr(split, partition)) for split in splits]
+        for label, name in enumerate(names):
+            if lacking := sum(label not in own for own in held):
+                where = f" in {lacking} of {len(splits)} folds" if len(splits) > 1 else ""
+                notes.append(f"The class {name!r} is missing from {partition}{where}, {effect}.")
+    return notes
+
+
+def _likely_pairs(some: list[str], others: list[str]) -> list[str]:
+    pairs = []
+    for name in some:
+        folded = {other.casefold(): other for other in others}
+        near = difflib.get_close_matches(name.casefold(), folded, 1, _LIKELY_PAIR)
+        # `sad` and `sadness` share a stem. `class 1` and `class 2` differ only in their number.
+        near += [other for other in folded if len(name) >= 3 and other[:3] == name.casefold()[:3]]
+        numbered_alike = near and near[0].rstrip("0123456789") == name.casefold().rstrip("0123456789")
+        if near and not numbered_alike:
+            pairs.append(f"{name}: {folded[near[0]]}")
+    return pairs
+
+
+def refuse_other_vocabularies(names: list[str], classes: Sequence[set[int]], sets: dict[str, list[int]]) -> None:
+    """Refuse sets of clips, such as given partitions or corpora, that seem to call the same classes by other names."""
+    for (first_name, first), (second_name, second) in combinations(sets.items(), 2):
+        held_by_first, held_by_second = _held(classes, first), _held(classes, second)
+        only_first, only_second = held_by_first - held_by_second, held_by_second - held_by_first
+        if not (only_first and only_second):
+            continue
+        firsts, seconds = ([names[label] for label in sorted(only)] for only in (only_first, only_second))
+        pairs = _likely_pairs(seconds, firsts)
+        unseen = sum(bool(classes[clip] & only_second) for clip in second) / len(second)
+        if pairs or unseen > _MOST_UNSEEN:
+            example = f", such as {{{listing(pairs)}}}" if pairs else ""
+            raise ParaboostError(
+                f"only {first_name} has {listing(firsts)}, and only {second_name} has {listing(seconds)}; join those "
+                f"that are one class with `relabel`{example}, and leave others out with `include` or `exclude`"
+            )
+
+
+def refuse_erasing_normalisation(clips: Sequence[Clip], answers: Sequence[object], learnt_from: list[int]) -> None:
+    """`answers` holds each clip's label or value."""
+    by_speaker = defaultdict(set)
+    for clip in learnt_from:
+        by_speaker[clips[clip].speaker].add(answers[clip])
+    single = sum(len(own) == 1 for own in by_speaker.values())
+    if 2 * single > len(by_speaker):
+        raise ParaboostError(
+            f"`normalise: speaker` would erase the signal, since {single} of {len(by_speaker)} speakers have a single "
+            "label; use `normalise: none`"
+        )
+
+
+def shared_decisions(unit: str, target: Target, clips: Sequence[Clip]) -> list[int] | None:
+    """For each clip, the first labelled one of its speaker, or of the recording that it is a piece of."""
+    if unit == "speaker" and any(clip.speaker is None for clip in clips):
+        raise ParaboostError("`unit: speaker` needs every clip's speaker; add a `speaker` column, or use `unit: clip`")
+    members = defaultdict(list)
+    for index, clip in enumerate(clips):
+        members[clip.speaker if unit == "speaker" else clip.whole or index].append(index)
+    if len(members) == len(clips):
+        return None
+    firsts, mixed, answers = [0] * len(clips), [], target.values or target.labels
+    for owner, own in members.items():
+        labelled = [clip for clip in own if target.labels[clip] != UNKNOWN]
+        if len({answers[clip] for clip in labelled}) > 1:
+            mixed.append(owner)
+        for clip in own:
+            firsts[clip] = (labelled or own)[0]
+    if mixed:
+        raise ParaboostError(
+            f"`unit: speaker` needs one label a speaker, and these have several: {listing(mixed)}; "
+            "correct their rows, or use `unit: clip`"
+        )
+    return firsts

@@ -1,0 +1,1 @@
+"""The work folder: the settings that jobs read, their sizes, and the way from there to the results."""

@@ -1,1 +1,0 @@
-"""The jobs that an experiment needs, named after all that decides their results, and the folder they fill."""

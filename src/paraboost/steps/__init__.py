@@ -1,1 +1,0 @@
-"""One thin module a rule: read inputs, call the library, write outputs."""
