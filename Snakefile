@@ -1,19 +1,17 @@
 # Labelled speech in; scores, a model and a report out:  snakemake --cores all [--configfile my.yaml]
 #
-# The plan (paraboost.planning) checks the config and lists the jobs. A job's name ends in a digest of its settings, code
-# and inputs, so whatever changes gets a new name, and an old output is never mistaken for it.
+# extract_features -> resample -> train -> vote -> predict_test -> feature_usage -> report_task -> report
+#                                            `-> select_systems -> export_model
 
-from paraboost.planning.snakefile import on_success, plan_for
+from paraboost.experiment.study import Wiring
+from paraboost.experiment.work.publishing import MAIN_FILES, TASK_FILES
 
-plan = plan_for(workflow)
-
-
-workdir: plan.work
+study = Wiring(workflow)
 
 
 rule all:
     input:
-        plan.target,
+        [study.published(name) for name in MAIN_FILES],
 
 
 include: "workflow/rules/common.smk"
@@ -24,4 +22,8 @@ include: "workflow/rules/report.smk"
 
 
 onsuccess:
-    on_success(plan)
+    study.tidy()
+
+
+onerror:
+    study.publish_finished_tasks()

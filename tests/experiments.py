@@ -1,23 +1,16 @@
-"""A tiny synthetic corpus, and two ways to run an experiment on it."""
+"""A tiny synthetic corpus, and how to run an experiment on it."""
 
 import csv
-import graphlib
 import subprocess
 import sys
-from contextlib import ExitStack, chdir
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import soundfile
 import yaml
-from threadpoolctl import threadpool_limits
 
-from paraboost.core.files import remove
-from paraboost.planning.jobs import flattened
-from paraboost.planning.launch import start
-from paraboost.steps.call import Call
+from paraboost.core.files import read_record
 
 RATE = 16000
 PARTITIONS = ["train"] * 4 + ["dev"] * 2 + ["test"] * 2
@@ -76,25 +69,17 @@ def write_config(folder, tasks=None, corpus=None, **top):
     return folder / "config.yaml"
 
 
-def planned(config, **overrides):
-    with ExitStack() as held:
-        return start(config, overrides, "", held)
+def run_workflow(config, *targets, results="results"):
+    """Run the real workflow, or only as much of it as these files under `results` need."""
+    passed_on = ["--", "--quiet", "all", "--", *(f"{Path(results).name}/{target}" for target in targets)]
+    arguments = ["--results", results, "--cores", 1, *(passed_on if targets else [])]
+    return paraboost("run", config, *arguments, cwd=config.parent)
 
 
-def run_here(config, rules=None, threads=1, **overrides):
-    """Run the jobs whose outputs are missing, in this process, which spares each its start-up. Returns the plan."""
-    plan = planned(config, **overrides)
-    jobs = {job.output: job for job in plan.jobs.values()}
-    needs = {output: set(flattened(list(job.inputs.values()))) for output, job in jobs.items()}
-    with chdir(plan.work), threadpool_limits(1):  # as in a job
-        for output in graphlib.TopologicalSorter(needs).static_order():
-            job = jobs.get(output)
-            if job and not Path(output).exists() and (rules is None or job.rule in rules):
-                remove(Path(output))
-                Path(output).parent.mkdir(parents=True, exist_ok=True)
-                call = Call(Path(output), threads, lambda share_done: None)
-                import_module(f"paraboost.steps.{job.rule}").run(call, **job.inputs, **job.settings)
-    return plan
+def outcomes(config, *tasks):
+    """These tasks' outcomes, without the time that exporting and drawing take."""
+    run_workflow(config, *(f".paraboost/gather/{task}" for task in tasks))
+    return [read_record(config.parent / "results/.paraboost/gather" / task) for task in tasks]
 
 
 def paraboost(*arguments, cwd, check=True, **options):

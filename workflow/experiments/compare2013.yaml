@@ -19,6 +19,9 @@ tasks:
     search: exp3p                 # with it comes the plain algorithm: discrete votes, best thresholds, no shrinkage
     class_weight: none            # the paper's initial weights, its equation 2
     choose: best                  # the plain best of the dev curve
+    select: best                  # and the plain best system on dev
+    prepare: none
+    augment: 0
     iterations: 10000             # OURS
     arms: 10                      # OURS
     options:
@@ -53,6 +56,8 @@ tasks:
     corpus: conflict
     target: conflict
     threshold: 0
+    metric: uar                   # of the side of the threshold, as the challenge scored it
+    learners: [stump, tree, svm]
 
   social_signals:
     <<: *paper

@@ -9,6 +9,9 @@ tasks:
   emotion:
     corpus: atypical_affect
     target: emotion
+    select: best
+    prepare: none
+    augment: 0
     options:
       mfcc: {denoise: true}
       gbdt: {stages: 100, rate: 0.1, depth: 3, every: 100}   # `every`: dev does not stop it early

@@ -1,43 +1,54 @@
-# Needs a corpus. Makes its features, in the store, and a receipt for each shard.
-
-
-rule check_corpus:
-    output:
-        "check_corpus/{job}",
-    log:
-        "logs/check_corpus/{job}.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
-    threads: plan.threads
-    resources:
-        mem_mb=plan.memory_mb,
-        runtime=plan.minutes,
-    params:
-        label=plan.label,
-    message:
-        "{rule}: {params.label}"
-    shell:
-        STEP
+# Needs a corpus. Makes its features, in their stores, with a receipt for each shard.
+# Clips are known by their audio, so where the recordings lie is `ancient`: moving them redoes nothing.
 
 
 rule extract_features:
     input:
-        corpus=plan.files("corpus"),
+        shard=settings("shards/{corpus}/{features}/{shard}.json"),
+        recordings=ancient(settings("corpora/{corpus}/recordings.json")),
     output:
-        "extract_features/{store}/{job}",
+        work("extract_features/{corpus}/{features}/{shard}"),
     log:
-        "logs/extract_features/{store}/{job}.log",
+        work("logs/extract_features/{corpus}/{features}/{shard}.log"),
     conda:
         ENVIRONMENT
-    threads: plan.threads
+    threads: threads_for(study.extracting)
     resources:
-        mem_mb=plan.memory_mb,
-        runtime=plan.minutes,
+        mem_mb=memory(study.extracting),
+        runtime=minutes(study.extracting),
     params:
-        label=plan.label,
+        python=study.python,
+        stores=work("features"),
+        cache=work("recordings"),
     message:
-        "{rule}: {params.label}"
+        "{wildcards.corpus}, {wildcards.features}, shard {wildcards.shard}"
     shell:
-        STEP
+        "{params.python} -m paraboost.steps.extract_features"
+        " --shard {input.shard:q} --recordings {input.recordings:q} --stores {params.stores:q}"
+        " --cache {params.cache:q}"
+        " --output {output:q} --log {log:q} --threads {threads}"
+
+
+rule measure_recordings:
+    input:
+        audio=settings("corpora/{corpus}/audio.json"),
+        recordings=ancient(settings("corpora/{corpus}/recordings.json")),
+        code=settings("code/measure_recordings"),
+    output:
+        work("measure_recordings/{corpus}"),
+    log:
+        work("logs/measure_recordings/{corpus}.log"),
+    conda:
+        ENVIRONMENT
+    threads: threads_for(study.measuring)
+    resources:
+        mem_mb=memory(study.measuring),
+        runtime=minutes(study.measuring),
+    params:
+        python=study.python,
+    message:
+        "{wildcards.corpus}"
+    shell:
+        "{params.python} -m paraboost.steps.measure_recordings"
+        " --recordings {input.recordings:q}"
+        " --output {output:q} --log {log:q} --threads {threads}"

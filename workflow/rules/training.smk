@@ -1,92 +1,112 @@
-# Needs the features and a task's splits. Makes each system's choices on dev.
+# Needs features. Makes each system's choices on dev, and the combination that is `selected`.
 
 
 rule resample:
     input:
-        task=plan.files("task"),
-        features=plan.files("features"),
+        task=settings("tasks/{task}/task.json"),
+        sampling=settings("tasks/{task}/samplings/{sampling}.json"),
+        features=lambda wildcards: extracted(study.sampling(wildcards).shards),
+        code=settings("code/resample"),
     output:
-        "resample/{task}/{split}/{job}",
+        work("resample/{task}/{sampling}/{split}"),
     log:
-        "logs/resample/{task}/{split}/{job}.log",
+        work("logs/resample/{task}/{sampling}/{split}.log"),
     conda:
         ENVIRONMENT
-    threads: plan.threads
+    threads: threads_for(study.resampling)
     resources:
-        mem_mb=plan.memory_mb,
-        runtime=plan.minutes,
+        mem_mb=memory(study.resampling),
+        runtime=minutes(study.resampling),
     params:
-        label=plan.label,
+        python=study.python,
+        stores=work("features"),
     message:
-        "{rule}: {params.label}"
+        "{wildcards.task}, {wildcards.sampling}, split {wildcards.split}"
     shell:
-        STEP
+        "{params.python} -m paraboost.steps.resample"
+        " --task {input.task:q} --sampling {input.sampling:q} --stores {params.stores:q}"
+        " --splits {wildcards.split}"
+        " --output {output:q} --log {log:q} --threads {threads}"
 
 
 rule train:
     input:
-        task=plan.files("task"),
-        features=plan.files("features"),
-        draws=plan.files("draws"),
+        task=settings("tasks/{task}/task.json"),
+        system=settings("tasks/{task}/systems/{system}.json"),
+        features=features_of_system,
+        draws=draws,
+        code=settings("code/train"),
     output:
-        "train/{task}/{split}/{job}",
+        directory(work("train/{task}/{system}/{split}/{models}")),
     log:
-        "logs/train/{task}/{split}/{job}.log",
+        work("logs/train/{task}/{system}/{split}/{models}.log"),
     conda:
         ENVIRONMENT
-    threads: plan.threads
+    threads: threads_for(study.fitting)
     resources:
-        mem_mb=plan.memory_mb,
-        runtime=plan.minutes,
+        mem_mb=memory(study.fitting),
+        runtime=minutes(study.fitting),
     params:
-        label=plan.label,
+        python=study.python,
+        stores=work("features"),
     message:
-        "{rule}: {params.label}"
+        "{wildcards.task}, {wildcards.system}, split {wildcards.split}, models {wildcards.models}"
     shell:
-        STEP
+        "{params.python} -m paraboost.steps.train"
+        " --task {input.task:q} --system {input.system:q} --stores {params.stores:q} --draws {input.draws:q}"
+        " --splits {wildcards.split} --models {wildcards.models}"
+        " --output {output:q} --log {log:q} --threads {threads}"
 
 
 rule vote:
     input:
-        task=plan.files("task"),
-        tallies=plan.files("tallies"),
+        task=settings("tasks/{task}/task.json"),
+        system=settings("tasks/{task}/systems/{system}.json"),
+        smoothed=settings("tasks/{task}/smoothed.json"),
+        tallies=dev_tallies,
+        code=settings("code/vote"),
     output:
-        "vote/{task}/{split}/{job}",
+        work("vote/{task}/{system}/{split}"),
     log:
-        "logs/vote/{task}/{split}/{job}.log",
+        work("logs/vote/{task}/{system}/{split}.log"),
     localrule: True
     conda:
         ENVIRONMENT
-    threads: plan.threads
     resources:
-        mem_mb=plan.memory_mb,
-        runtime=plan.minutes,
+        mem_mb=memory(study.voting),
+        runtime=minutes(study.voting),
     params:
-        label=plan.label,
+        python=study.python,
     message:
-        "{rule}: {params.label}"
+        "{wildcards.task}, {wildcards.system}, split {wildcards.split}"
     shell:
-        STEP
+        "{params.python} -m paraboost.steps.vote"
+        " --task {input.task:q} --system {input.system:q} --smoothed {input.smoothed:q}"
+        " --tallies {input.tallies:q} --splits {wildcards.split}"
+        " --output {output:q} --log {log:q}"
 
 
-rule select_system:
+rule select_systems:
     input:
-        task=plan.files("task"),
-        choices=plan.files("choices"),
+        task=settings("tasks/{task}/task.json"),
+        selecting=settings("tasks/{task}/selecting.json"),
+        votes=of_every_system("vote/{task}/{system}/{split}"),
+        code=settings("code/select_systems"),
     output:
-        "select_system/{task}/{job}",
+        work("select_systems/{task}"),
     log:
-        "logs/select_system/{task}/{job}.log",
+        work("logs/select_systems/{task}.log"),
     localrule: True
     conda:
         ENVIRONMENT
-    threads: plan.threads
     resources:
-        mem_mb=plan.memory_mb,
-        runtime=plan.minutes,
+        mem_mb=memory(study.gathering),
+        runtime=minutes(study.gathering),
     params:
-        label=plan.label,
+        python=study.python,
     message:
-        "{rule}: {params.label}"
+        "{wildcards.task}"
     shell:
-        STEP
+        "{params.python} -m paraboost.steps.select_systems"
+        " --task {input.task:q} --selecting {input.selecting:q} --votes {input.votes:q}"
+        " --output {output:q} --log {log:q}"

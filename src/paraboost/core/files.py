@@ -2,8 +2,10 @@
 
 import json
 import pickle
+import re
 import shutil
 import uuid
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,3 +52,10 @@ def write_record(path: Path, record: Any) -> None:
 def read_record(path: Path | str) -> Any:
     with Path(path).open("rb") as stream:
         return pickle.load(stream)
+
+
+def folder_name(text: str) -> str:
+    """The text as a folder's name. One that needs more than its slashes and colons replaced gains a checksum."""
+    plain = re.sub(r"[/:]", "_", text)
+    safe = re.sub(r"[^\w.+-]", "_", plain)[:100].lstrip(".-")
+    return safe if safe == plain else f"{safe}_{zlib.crc32(ascii(text).encode()):08x}"

@@ -143,7 +143,9 @@ def _name(system: System, others: list[System]) -> str:
     if system.features is None:
         return f"covariates-{system.learner}"
     name, prepare = system.features.name, system.features.prepare
-    alike = [(other.features.prepare, other.augment) for other in others if other.features and other.features.name == name]
+    alike = [
+        (other.features.prepare, other.augment) for other in others if other.features and other.features.name == name
+    ]
     preparations, copies = map(set, zip(*alike, strict=True))
     words = {
         feature_set(name).short_name(name): True,

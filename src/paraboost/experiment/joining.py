@@ -53,7 +53,9 @@ class Joined:
         notes = []
         for name, corpus in self.corpora.items():
             place = f"{name}: " if self.several else ""
-            notes += [replace(note, named=place + note.named, anonymous=place + note.anonymous) for note in corpus.notes]
+            notes += [
+                replace(note, named=place + note.named, anonymous=place + note.anonymous) for note in corpus.notes
+            ]
         return notes
 
     def refuse_shared_audio(self) -> None:

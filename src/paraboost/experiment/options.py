@@ -23,7 +23,7 @@ def _literal(value: Any) -> Any:
     if isinstance(value, list):
         return [_literal(item) for item in value]
     if isinstance(value, dict):
-        return {_literal(key): _literal(item) for key, item in value.items()}
+        return {key: _literal(value[key]) for key in sorted(value)}
     if not isinstance(value, str):
         return value
     try:

@@ -9,10 +9,10 @@ from typing import Any
 
 from paraboost import __version__
 from paraboost.core.fingerprint import digest
-from paraboost.experiment.checking import Experiment
+from paraboost.experiment.checked import Experiment
 
 # A new release of one of these may change a number.
-_LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn", "imbalanced-learn", "librosa", "soundfile", "soxr")
+_LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn", "imbalanced-learn", "librosa", "soundfile", "soxr", "av")
 
 
 def versions(libraries: Iterable[str] = _LIBRARIES) -> dict[str, str]:
@@ -36,7 +36,5 @@ def run_record(experiment: Experiment) -> dict[str, Any]:
         "corpus_digests": data,
         "synthetic_tasks": experiment.synthetic,
         "config": experiment.config.model_dump(mode="json"),
-        "systems": {
-            name: [asdict(system) for system in task.description.systems] for name, task in experiment.tasks.items()
-        },
+        "systems": {name: [asdict(system) for system in task.systems] for name, task in experiment.tasks.items()},
     }

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,13 +11,11 @@ import yaml
 from pydantic import ValidationError
 
 from paraboost.core import limits
-from paraboost.core.users_code import UsersCode, names_users_code
-from paraboost.features.sets import feature_set
-from paraboost.experiment.config import AUGMENT
-from contextlib import suppress
 from paraboost.core.errors import ParaboostError, listing, raise_all
+from paraboost.core.users_code import UsersCode, names_users_code
 from paraboost.corpus.settings import Corpus
-from paraboost.experiment.config import Config, Grid, Section, Task
+from paraboost.experiment.config import AUGMENT, Config, Grid, Section, Task
+from paraboost.features.sets import feature_set
 
 _SECTIONS = ("corpora", "tasks")
 # A config pasted from a page or an e-mail has no-break spaces where YAML needs plain ones.

@@ -38,6 +38,12 @@ class System:
     def learner_options(self) -> dict[str, Any]:
         return {**self.options, "learner": self.learner}
 
+    def with_copies_resolved(self) -> "System":
+        """With a digest of the user's own noises and rooms, if there are any."""
+        if not self.augment:
+            return self
+        return replace(self, augment_options=self.features_of(copy_names(1)[0]).resolved().degradation_options)
+
     def features_of(self, version: str) -> FeatureSettings:
         """The settings for a version of the clips: CLEAN, a training copy, or a condition of the robustness test."""
         assert self.features is not None

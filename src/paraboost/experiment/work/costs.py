@@ -4,21 +4,22 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from paraboost.core.spans import even_spans
 from paraboost.core.types import HOP_SECONDS
-from paraboost.features.sets import EMBEDDING_PREFIX, FeatureSettings
-from paraboost.planning.jobs import Needs
+from paraboost.experiment.work.layout import Needs
+from paraboost.features.sets import FeatureSettings, feature_set
+from paraboost.learners.table import learner
+from paraboost.training.augment import mean_versions
+from paraboost.training.samplers import sampler
 from paraboost.training.system import System
 from paraboost.training.task import TaskData
 
 MOST_THREADS = 8
+JOB_SECONDS = 240  # of one core: long enough to dwarf a job's start, and short enough to spread over a cluster
 _SECONDS_A_THREAD = 4  # a shorter job does better beside another than spread over the cores
-_BATCH_SECONDS = 240
 _BASE_MB = 700  # the interpreter, its libraries and numba's compiler
 _SAFETY = 5  # a node may be slower, and a job that is killed at its limit is all lost
-_SCANS_A_ROUND = {"stump": 1, "product": 4, "tree": 6}
-_USUAL_WIDTHS = {"frames141": 141, "mfcc": 39, "compare": 6373, "compare13": 6373}
-_WIDEST_EMBEDDING = 85_000
-_EMBEDDING_MB = 8000
+_DECODING_SECONDS = 0.0005  # for a second of audio
 
 
 def needs(seconds: float, megabytes: float, most_threads: int = 1) -> Needs:
@@ -26,66 +27,62 @@ def needs(seconds: float, megabytes: float, most_threads: int = 1) -> Needs:
     return Needs(threads, _BASE_MB + math.ceil(megabytes), 5 + math.ceil(_SAFETY * seconds / 60))
 
 
-def shard_seconds(features: FeatureSettings) -> float:
-    """How much audio one extraction job takes."""
-    return 1800 if features.name.startswith(EMBEDDING_PREFIX) else 3600
+def extraction_seconds(versions: Sequence[FeatureSettings], audio_seconds: float) -> float:
+    return audio_seconds * (_DECODING_SECONDS + sum(feature_set(version.name).cpu_seconds for version in versions))
 
 
-def extraction_needs(features: FeatureSettings, seconds: Sequence[float]) -> Needs:
-    is_model = features.name.startswith(EMBEDDING_PREFIX)
-    threads = min(MOST_THREADS, math.ceil(sum(seconds) / 600))
-    longest = sum(sorted(seconds)[-threads:])
-    rough = needs(
-        sum(seconds) * (0.5 if is_model else 0.003), is_model * _EMBEDDING_MB + longest * features.rate * 2e-5
-    )
-    return Needs(max(threads, 2 * is_model), rough.memory_mb, rough.minutes)
+def extraction_needs(versions: Sequence[FeatureSettings], clip_seconds: Sequence[float], rate: int) -> Needs:
+    """With no versions, those of measuring the recordings."""
+    seconds = extraction_seconds(versions, sum(clip_seconds))
+    longest = sum(sorted(clip_seconds)[-needs(seconds, 0, MOST_THREADS).threads :])
+    models_mb = max((feature_set(version.name).memory_mb for version in versions), default=0)
+    return needs(seconds, models_mb + longest * rate * 4e-5, MOST_THREADS)
 
 
 @dataclass(frozen=True)
 class Cost:
     """Of one system on one task, taken on all of its clips."""
 
+    system: System
+    splits: int
     model_seconds: float
     megabytes: float
     units_mb: float  # of one copy of its probabilities
-    system: System
 
     @classmethod
     def of(cls, task: TaskData, system: System, files_width: int) -> "Cost":
-        clips, classes = len(task.target.labels), len(task.target.classes)
+        clips, outputs = len(task.target.labels), max(1, *task.kind.step_sizes())
         rows = sum(task.seconds) / HOP_SECONDS if system.on_frames else clips
-        is_model = system.features.name.startswith(EMBEDDING_PREFIX)
-        columns = _WIDEST_EMBEDDING if is_model else _USUAL_WIDTHS.get(system.features.name, files_width)
+        columns = len(task.covariates)
+        if system.features:
+            described = feature_set(system.features.name)
+            columns = described.width if described.from_audio else files_width
         width = min(columns, system.top_k or columns) * (2 * system.context + 1)
-        drawn = rows * {"background": 0.25, "over": 3, "smote": 3}.get(system.resample, 1)
-        options = system.options
-        if system.boosted:
-            arms = width if options["search"] == "full" else min(width, options["arms"])
-            scan = 4e-7 + drawn * (1 + classes / 8) * 6e-10
-            seconds = options["iterations"] * arms * _SCANS_A_ROUND[system.learner] * scan
-        elif system.learner == "dnn":
-            seconds = options["epochs"] * drawn * (width * 256 + 130_000) * 1.5e-10
-        else:
-            seconds = drawn * width * classes * (2e-7 if system.learner == "gbdt" or system.on_frames else 2e-8)
-        dense = drawn * width * 12 if system.learner == "gbdt" else min(drawn, 10_000) * max(width, 20_000) * 8
-        held = rows * columns * 7 + rows * classes * 12 * system.models + dense + 3e6 * system.models
-        units = rows if task.target.kind == "frames" else clips
-        return cls(seconds, held / 1e6, units * classes * 8 / 1e6, system)
+        drawn = rows * sampler(system.resample).growth * mean_versions(system)
+        seconds, megabytes = learner(system.learner).cost(system.learner_options, drawn, width, outputs)
+        held = rows * (system.augment + 1) * columns * 12 + rows * outputs * 12 * system.models + 3e6 * system.models
+        units = rows if task.kind.by_frame else clips
+        return cls(system, len(task.splits), seconds, held / 1e6 + megabytes, units * outputs * 8 / 1e6)
 
-    def batches(self) -> list[range]:
-        """Even batches of models. They follow from the data and never from the cores, as sums must not."""
+    def model_batches(self) -> list[range]:
+        """They follow from the data and never from the cores, as sums must not."""
         models = self.system.models
-        count = min(math.ceil(models / 2), math.ceil(models * self.model_seconds / _BATCH_SECONDS))
-        return [range(models * batch // count, models * (batch + 1) // count) for batch in range(count)]
+        return even_spans(models, min(math.ceil(models / 2), math.ceil(models * self.model_seconds / JOB_SECONDS)))
 
-    def fitting(self, models: int) -> Needs:
-        most_threads = min(MOST_THREADS, models) if self.system.boosted else MOST_THREADS
-        return needs(models * self.model_seconds, self.megabytes, most_threads)
+    def split_runs(self) -> list[range]:
+        """Quick splits share a job, which then starts Python and reads the features once."""
+        return even_spans(self.splits, math.ceil(self.splits * self.system.models * self.model_seconds / JOB_SECONDS))
+
+    def fitting(self, splits: int, models: int) -> Needs:
+        """Threads take a split each or, if there is only one, share it."""
+        most = min(MOST_THREADS, splits if splits > 1 else models if self.system.boosted else MOST_THREADS)
+        seconds = splits * models * self.model_seconds
+        return needs(seconds, self.megabytes * min(splits, needs(seconds, 0, most).threads), most)
 
     def making_rows(self) -> Needs:
         return needs(self.megabytes / 10, self.megabytes, MOST_THREADS)
 
-    def scoring(self) -> Needs:
+    def voting(self) -> Needs:
         return needs(5 * self.units_mb, 12 * self.units_mb)
 
 

@@ -1,8 +1,9 @@
 """Putting finished results where users look, without touching any file that we did not write."""
 
+import fcntl
 import hashlib
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,6 +11,9 @@ from paraboost.core.errors import ParaboostError, listing
 from paraboost.core.files import read_json, write_json
 
 WORK = ".paraboost"
+PAGE = ""  # the section of the files that belong to no one task
+MAIN_FILES = ("report.html", "scores.csv", "run.json")
+TASK_FILES = ("predictions.csv", "selection.csv", "splits.csv", "model.paraboost")
 _LEDGER = ".paraboost-files.json"  # outside the work folder, which users may delete to free space
 
 
@@ -18,17 +22,40 @@ def _checksum(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
+def _section(name: str) -> str:
+    folder, slash, _ = name.partition("/")
+    return folder if slash and not folder.startswith("_") else PAGE
+
+
+def public_files(folder: Path, prefix: str = "") -> dict[str, Path]:
+    """The files of a report, by the names that they are published under. `_page` is only for making the page."""
+    paths = [path.relative_to(folder) for path in sorted(folder.rglob("[!.]*")) if path.is_file()]
+    return {prefix + path.as_posix(): folder / path for path in paths if path.parts[0] != "_page"}
+
+
 class Results:
-    """A results folder. Its ledger lists the checksums of what we wrote, and the run that it all came from."""
+    """A results folder. Its ledger lists the checksums of what we wrote, and the settings that each section shows."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        ledger = read_json(folder / _LEDGER) if (folder / _LEDGER).exists() else {"run": None, "files": {}}
-        self.run: str | None = ledger["run"]
-        self.files: dict[str, list[str]] = ledger["files"]
+        self._read_ledger()
 
-    def shows(self, run: str) -> bool:
-        return self.run == run and all((self.folder / name).exists() for name in self.files)
+    def _read_ledger(self) -> None:
+        self.shown: dict[str, str] = {}
+        self.files: dict[str, list[str]] = {}
+        # Without a ledger no file counts as ours, so none is lost. The work folder keeps a spare.
+        for path in (self.folder / WORK / _LEDGER, self.folder / _LEDGER):
+            with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+                ledger = read_json(path)
+                self.shown, self.files = dict(ledger.get("shown", {})), dict(ledger["files"])
+
+    def _write_ledger(self) -> None:
+        for path in (self.folder / WORK / _LEDGER, self.folder / _LEDGER):
+            write_json(path, {"shown": self.shown, "files": self.files})
+
+    def shows(self, section: str, digest: str) -> bool:
+        names = (name for name in self.files if _section(name) == section)
+        return self.shown.get(section) == digest and all((self.folder / name).exists() for name in names)
 
     def _is_ours(self, name: str) -> bool:
         path = self.folder / name
@@ -42,25 +69,39 @@ class Results:
                 f"{listing(foreign)}; move them away, or name another folder with `results` or --results"
             )
 
-    def publish(self, run: str, sources: dict[str, Path]) -> None:
-        """Make the folder show these files, by name, and no others of ours."""
-        new = {name: _checksum(source) for name, source in sources.items()}
-        # Both versions count as ours until the end, so that a crash in between leaves nothing that looks foreign.
-        self.files |= {name: sorted({*self.files.get(name, []), checksum}) for name, checksum in new.items()}
-        self.refuse_to_overwrite(new)
-        write_json(self.folder / _LEDGER, {"run": None, "files": self.files})
-        staged = self.folder / WORK / "staged"
-        for name, source in sources.items():
-            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, staged)
-            staged.replace(self.folder / name)
-        for name in self.files.keys() - new.keys():
-            if self._is_ours(name):
+    def publish(
+        self, section: str, digest: str, sources: dict[str, Path], tasks: Collection[str] | None = None
+    ) -> None:
+        """Make a section show these files, and no others of ours. With `tasks`, all other tasks' files leave too."""
+        with (self.folder / WORK / "publishing.lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            self._read_ledger()
+            new = {name: _checksum(source) for name, source in sources.items()}
+            # Both versions count as ours until the end, so that a crash in between leaves nothing that looks foreign.
+            self.files |= {name: sorted({*self.files.get(name, []), checksum}) for name, checksum in new.items()}
+            self.refuse_to_overwrite(new)
+            gone = set() if tasks is None else {*self.shown, *map(_section, self.files)} - set(tasks)
+            replaced = gone | {section}
+            self.shown = {other: own for other, own in self.shown.items() if other not in replaced}
+            self._write_ledger()
+            for name, source in sources.items():
+                self._place(name, source)
+            for name in [name for name in self.files if name not in new and _section(name) in replaced]:
                 self._remove(name)
-        write_json(self.folder / _LEDGER, {"run": run, "files": {name: [checksum] for name, checksum in new.items()}})
+            self.files |= {name: [checksum] for name, checksum in new.items()}
+            self.shown[section] = digest
+            self._write_ledger()
+
+    def _place(self, name: str, source: Path) -> None:
+        staged = self.folder / WORK / "staged"
+        shutil.copyfile(source, staged)
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        staged.replace(self.folder / name)
 
     def _remove(self, name: str) -> None:
-        (self.folder / name).unlink()
-        with suppress(OSError):  # a folder that still holds something stays
-            for parent in Path(name).parents[:-1]:
-                (self.folder / parent).rmdir()
+        if self._is_ours(name):
+            (self.folder / name).unlink()
+            with suppress(OSError):  # a folder that still holds something stays
+                for parent in Path(name).parents[:-1]:
+                    (self.folder / parent).rmdir()
+        del self.files[name]

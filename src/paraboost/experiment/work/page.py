@@ -1,0 +1,28 @@
+"""Publishing the page, and the files that span tasks."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from paraboost.core.files import PARTIAL_PREFIX, read_json, write_json
+from paraboost.experiment.work.publishing import PAGE, WORK, Results, public_files
+from paraboost.report.page import SUMMARY, write_page
+
+_INCOMPLETE = "incomplete"  # equal to no digest, so the next run writes the page again
+
+
+def publish_page(results: Path, run: dict[str, Any], reports: dict[str, Path]) -> list[str]:
+    """`reports` holds the folder of each task that has finished. Returns the lines for the terminal."""
+    failed = [name for name in run["tasks"] if name not in reports]
+    record = run["record"] | {"failed_tasks": failed}
+    with tempfile.TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=results / WORK) as scratch:
+        write_page(reports, record, Path(scratch))
+        write_json(Path(scratch, "run.json"), record, indent=2)
+        Results(results).publish(
+            PAGE, _INCOMPLETE if failed else run["digest"], public_files(Path(scratch)), run["tasks"]
+        )
+    lines = []
+    for name, folder in reports.items():
+        score, *verdict = read_json(folder / SUMMARY)["headline"]
+        lines += [score + (", on synthetic voices" if name in record["synthetic_tasks"] else ""), *verdict]
+    return lines

@@ -1,0 +1,21 @@
+"""Fit the selected combination for use. With one split this repeats its refit; with folds it takes all clips."""
+
+from pathlib import Path
+
+from paraboost.core.files import read_record
+from paraboost.core.records import read_settings
+from paraboost.model.exporting import export
+from paraboost.model.storage import save
+from paraboost.steps.job import Job, main
+from paraboost.steps.reading import clip_properties, stored_inputs
+from paraboost.training.task import TaskData
+
+
+def run(job: Job, task: Path, systems: list[Path], stores: Path, selection: Path, properties: list[Path]) -> None:
+    data = read_settings(task, TaskData)
+    stored, measured = stored_inputs(data, systems, stores), clip_properties(data, properties)
+    save(export(data, read_record(selection), stored, measured, job.threads, job.progress), job.output)
+
+
+if __name__ == "__main__":
+    main(run)

@@ -1,0 +1,22 @@
+"""Score one task, and write its predictions, tables and figures."""
+
+from pathlib import Path
+
+from paraboost.core.files import read_json, read_record
+from paraboost.evaluation.outcome import Variant
+from paraboost.report.predictions import write_records
+from paraboost.report.task import write_task
+from paraboost.steps.job import Job, main
+
+
+def run(job: Job, outcome: Path, usage: Path, shortcuts: Path, purposes: Path, variants: list[Path]) -> None:
+    own = read_record(outcome)
+    others = [Variant(*about, read_record(path)) for about, path in zip(read_json(purposes), variants, strict=True)]
+    job.output.mkdir()
+    write_records(own, job.output)
+    found = {"usage": read_record(usage), "shortcuts": read_record(shortcuts)}
+    write_task(own, job.output, variants=others, threads=job.threads, **found)
+
+
+if __name__ == "__main__":
+    main(run)
