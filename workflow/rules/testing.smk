@@ -65,6 +65,7 @@ rule gather:
 rule export_model:
     input:
         task=settings("tasks/{task}/task.json"),
+        study=settings("tasks/{task}/study.json"),
         systems=system_settings,
         features=features_of_task,
         selection=work("select_systems/{task}"),
@@ -87,6 +88,6 @@ rule export_model:
         "{wildcards.task}"
     shell:
         "{params.python} -m paraboost.steps.export_model"
-        " --task {input.task:q} --systems {input.systems:q} --stores {params.stores:q}"
+        " --task {input.task:q} --study {input.study:q} --systems {input.systems:q} --stores {params.stores:q}"
         " --selection {input.selection:q} --properties {input.properties:q}"
         " --output {output:q} --log {log:q} --threads {threads}"

@@ -24,6 +24,7 @@ class CheckedTask:
     systems: list[System]
     variants: list[CheckedVariant]
     notes: list[str]  # for the terminal, so they may name speakers and files
+    warnings: list[str]  # reasons to mend the corpus before trusting a score
 
 
 @dataclass(frozen=True)

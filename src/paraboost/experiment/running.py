@@ -33,8 +33,10 @@ def _find_config(arguments: argparse.Namespace) -> tuple[Path, dict[str, Path]]:
 
 
 def check(arguments: argparse.Namespace) -> list[str]:
-    tasks = Study(*_find_config(arguments)).check().tasks
-    return [*(line for task in tasks.values() for line in summary(task)), "No problems found."]
+    tasks = Study(*_find_config(arguments)).experiment.tasks.values()
+    warned = any(task.warnings for task in tasks)
+    conclusion = "It can run, but heed the warnings first." if warned else "No problems found."
+    return [*(line for task in tasks for line in summary(task)), conclusion]
 
 
 def _profile_arguments(profile: str | None) -> list[str]:
@@ -87,6 +89,9 @@ def run(arguments: argparse.Namespace, passed_on: list[str]) -> int:
     if passed_on:  # they may name results as targets, or ask only for a dry run
         return _snakemake(study, results.parent, [*options, *passed_on])
     study.lock()
+    for name, task in study.experiment.tasks.items():
+        for warning in task.warnings:
+            print(f"warning: {name}: {warning}", file=sys.stderr)
     if is_up_to_date(study.work, study.settings.layout):
         print("Nothing to be done: the results are up to date.", file=sys.stderr)
     else:

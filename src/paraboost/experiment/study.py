@@ -45,12 +45,13 @@ class Study:
         """A check uses what a run has learnt of the recordings, but makes no results folder."""
         return self.work if self.work.is_dir() else Path(self._scratch.name)
 
-    def check(self) -> Experiment:
+    @cached_property
+    def experiment(self) -> Experiment:
         return check_experiment(self.config, self._problems, self.cache)
 
     @cached_property
     def settings(self) -> Settings:
-        return Settings(self.check(), (ROOT / "envs/paraboost.yaml").read_text("utf-8") if self._conda else "")
+        return Settings(self.experiment, (ROOT / "envs/paraboost.yaml").read_text("utf-8") if self._conda else "")
 
     def lock(self) -> None:
         """The results folder is ours from now until the process ends."""

@@ -35,3 +35,4 @@ def summary(checked: CheckedTask) -> Iterator[str]:
         yield f"  {len(splits)} folds; {_class_counts(task.clips, classes)}"
     yield f"  systems: {listing(system.name for system in checked.systems)}"
     yield from (f"  note: {note}" for note in checked.notes)
+    yield from (f"  warning: {warning}" for warning in checked.warnings)

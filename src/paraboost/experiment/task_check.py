@@ -6,6 +6,7 @@ from paraboost.core import limits
 from paraboost.core.errors import ParaboostError, listing, raise_all
 from paraboost.corpus.builtin.packages import SUB_CHALLENGES
 from paraboost.corpus.findings import Findings
+from paraboost.evaluation.headers import header_findings
 from paraboost.evaluation.outcome import CorpusFacts, TaskClip, TaskOutcome
 from paraboost.experiment import label_checks
 from paraboost.experiment.checked import CheckedTask, CheckedVariant
@@ -107,9 +108,20 @@ class _TaskCheck:
         if task.folds is not None and any(clip.partition for clip in self.clips):
             ignored = "With `folds`, the `partition` column is ignored: rows marked `train` are tested too."
             findings.remark(ignored, weakens=False)
+        rates = {name: {clip.rate for clip in own.clips if clip.rate} for name, own in self.joined.corpora.items()}
+        if len(set(map(frozenset, rates.values()))) > 1:
+            by_corpus = "; ".join(f"{name} at {listing(sorted(own))} Hz" for name, own in rates.items())
+            findings.remark(f"The corpora were recorded at different rates, which a model may hear: {by_corpus}.")
         for note in label_checks.missing_class_notes(self.target.question.classes, self.classes, main.splits):
             findings.remark(note)
         return findings
+
+    def warnings(self) -> list[str]:
+        """What the files' headers give away."""
+        if self.target.values:
+            return header_findings(self.target.values, self.clips, numeric=True)
+        names = [*self.target.question.classes, None]  # UNKNOWN, being -1, takes the last
+        return header_findings([names[label] for label in self.target.labels], self.clips)
 
     def data(self, main: Protocol) -> TaskData:
         kept, joined = self.labelled.kept, self.joined
@@ -191,10 +203,13 @@ def check_task(name: str, config: Config, joined: Joined, labelled: Labelled, sy
     label_checks.refuse_unlearnable(check.kind, check.classes, main.splits)
     if any(system.normalise == "speaker" for system in systems):
         check.refuse_normalising(main)
-    findings = check.findings(main)
+    findings, warnings = check.findings(main), check.warnings()
+    notes = [note.named for note in findings.notes]
+    for warning in warnings:
+        findings.remark(warning)
     data, described, variants = check.data(main), check.described(main, findings), []
     for purpose, label, own in protocols.variants(main):
         label_checks.refuse_unlearnable(check.kind, check.classes, own.splits)
         own_described = replace(described, splits=own.splits, protocol=own.name, seed=own.seed)
         variants.append(CheckedVariant(purpose, label, replace(data, splits=own.splits, seed=own.seed), own_described))
-    return CheckedTask(data, described, systems, variants, [note.named for note in findings.notes])
+    return CheckedTask(data, described, systems, variants, notes, warnings)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from paraboost.core.files import read_record
+from paraboost.core.files import read_json, read_record
 from paraboost.core.records import read_settings
 from paraboost.model.exporting import export
 from paraboost.model.storage import save
@@ -11,10 +11,13 @@ from paraboost.steps.reading import clip_properties, stored_inputs
 from paraboost.training.task import TaskData
 
 
-def run(job: Job, task: Path, systems: list[Path], stores: Path, selection: Path, properties: list[Path]) -> None:
+def run(
+    job: Job, task: Path, study: Path, systems: list[Path], stores: Path, selection: Path, properties: list[Path]
+) -> None:
     data = read_settings(task, TaskData)
     stored, measured = stored_inputs(data, systems, stores), clip_properties(data, properties)
-    save(export(data, read_record(selection), stored, measured, job.threads, job.progress), job.output)
+    model = export(data, read_record(selection), stored, measured, job.threads, job.progress, **read_json(study))
+    save(model, job.output)
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ from paraboost.experiment.work.extractions import Extractions, degraded_clips
 from paraboost.experiment.work.layout import Layout, Needs, Recordings, SamplingJobs, SystemJobs, TaskJobs
 from paraboost.features.sets import feature_set
 from paraboost.learners.table import learner
+from paraboost.tasks.keys import TargetKeys
 from paraboost.training.samplers import SAMPLERS, sampler
 from paraboost.training.select import Selecting
 from paraboost.training.system import CLEAN, Recipe, System
@@ -87,6 +88,9 @@ class Settings:
         corpora = [folder_name(corpus) for corpus in config.corpora] if hears else []
         self._tasks[name] = replace(jobs, corpora=corpora, variants=list(variants))
         self._put(f"tasks/{name}/variants.json", [(variant.purpose, variant.label) for variant in task.variants])
+        labels = config.model_dump(include=set(TargetKeys.model_fields), exclude_defaults=True)
+        segment = self._experiment.config.corpora[config.corpus[0]].segment
+        self._put(f"tasks/{name}/study.json", {"labels": labels, "segment": segment})
         formats = [clip.format for corpus in config.corpora for clip in self._experiment.corpora[corpus].clips]
         return digest(formats, {path: text.decode() for path, text in self.texts.items() if path not in before})
 
