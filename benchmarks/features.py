@@ -1,4 +1,4 @@
-"""The ComParE sets beside openSMILE, on EmoDB and RAVDESS. Name `speed` or `agreement` to run only that."""
+"""The acoustic feature sets beside their peers, on real speech. Name some of `PARTS` to run only those."""
 
 import os
 import subprocess
@@ -12,16 +12,25 @@ from typing import Any
 import numpy as np
 import opensmile
 import pandas as pd
+import scipy.fft
 import soundfile
 import soxr
 from commands import CORPORA, parts_to_run
 from measure import best_seconds, print_row
+from numpy.lib.stride_tricks import sliding_window_view
+from threadpoolctl import threadpool_limits
 
+from paraboost.core.clips import NamedSource
 from paraboost.core.types import Source
+from paraboost.evaluation.family_scores import score_families
+from paraboost.evaluation.feature_rows import FeatureRows
 from paraboost.features import compare, frames141
-from paraboost.features.computing import compute_source
-from paraboost.features.naming import compare_names, split_name
-from paraboost.features.sets import FeatureSettings
+from paraboost.features.acoustics.fourier import forward, transform
+from paraboost.features.acoustics.framing import BLOCK_FRAMES, Framing, as_signal, blocks, framing
+from paraboost.features.computing import compute_all, compute_source
+from paraboost.features.glossary import ARTEFACTS, describe
+from paraboost.features.naming import compare_names
+from paraboost.features.sets import FeatureSettings, feature_set
 from paraboost.kernels.threads import thread_map
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -31,6 +40,7 @@ RATE = 16000
 SAMPLED_CLIPS = 200
 TIMED_CLIPS = 50
 COMPARE, FRAMES = FeatureSettings("compare"), FeatureSettings("frames141")
+EGEMAPS, PRAAT = FeatureSettings("egemaps"), FeatureSettings.with_defaults("praat")
 FRESH_PROCESS = """
 import sys, numpy as np
 from paraboost.features.sets import FeatureSettings, feature_set
@@ -46,11 +56,13 @@ def sampled_clips(folder: Path) -> list[np.ndarray]:
     return [soundfile.read(folder / file, dtype="float32")[0] for file in files]
 
 
-def race(job: str, items: Sequence[Any], seconds: float, ours: Callable, theirs: Callable) -> None:
+def race(
+    job: str, items: Sequence[Any], seconds: float, ours: Callable, theirs: Callable, peer: str = "openSMILE"
+) -> None:
     def cost(function: Callable) -> float:
         return 1000 * best_seconds(lambda: [function(item) for item in items], repeats=2) / seconds
 
-    print_row(job, cost(ours), "ms an audio second", "openSMILE", cost(theirs))
+    print_row(job, cost(ours), "ms an audio second", peer, cost(theirs))
 
 
 def duration(clips: list[np.ndarray]) -> float:
@@ -64,11 +76,12 @@ def written(clips: list[np.ndarray], rate: int, folder: Path) -> list[Path]:
     return paths
 
 
-def time_in_memory(clips: list[np.ndarray], recording: np.ndarray) -> None:
+def time_in_memory(settings: FeatureSettings, clips: list[np.ndarray], recording: np.ndarray) -> None:
+    own = feature_set(settings.name)
     halves = [clip[RATE // 2 : RATE] for clip in clips]
     for job, batch in (("clips of 1 to 4 s", clips), ("half-second clips", halves), ("ten minutes", [recording])):
-        ours, theirs = (lambda clip: compare.compute(clip, COMPARE)), (lambda clip: oracle.values(clip, RATE))
-        race(f"6373 features, {job}", batch, duration(batch), ours, theirs)
+        ours, theirs = (lambda clip: own.compute(clip, settings)), (lambda clip: oracle.values(clip, RATE, own.name))
+        race(f"{own.width} features, {job}", batch, duration(batch), ours, theirs)
 
 
 def time_from_files(clips: list[np.ndarray], folder: Path) -> None:
@@ -114,43 +127,113 @@ def time_fresh_processes(clip: np.ndarray, folder: Path) -> None:
         print_row(job, sum(os.times()[2:4]) - before, "s", memory_mb=memory_mb)
 
 
+def time_fourier(recording: np.ndarray) -> None:
+    """Both begin with the samples and end with windowed frames' magnitudes in float32, a block at a time."""
+    signal = as_signal(recording)
+
+    def ours(frames: Framing) -> None:
+        plan = forward(frames)
+        for _, groups, block in blocks(signal, frames.hop, frames.count(signal)):
+            transform(block, plan, groups)
+
+    def theirs(frames: Framing) -> None:
+        windows = sliding_window_view(signal, len(frames.window))[:: frames.hop]
+        for first in range(0, len(windows), BLOCK_FRAMES):
+            np.abs(scipy.fft.rfft(windows[first : first + BLOCK_FRAMES] * frames.window, frames.fft_size))
+
+    both = [framing(RATE, 0.02), framing(RATE, 0.06, gaussian=True)]
+    race("spectra of the 20 and 60 ms frames", both, duration([recording]), ours, theirs, "scipy.fft")
+
+
+def time_praat() -> None:
+    paths = sorted((CORPORA / "emodb").rglob("*.flac"))[::20]
+    sources = [NamedSource(path.name, Source(path)) for path in paths]
+    audio_seconds = sum(soundfile.info(path).duration for path in paths)
+
+    def cost(cores: int, clock: Callable[[], float]) -> float:
+        seconds = best_seconds(lambda: list(compute_all(sources, PRAAT, cores)), repeats=1, clock=clock)
+        return 1000 * seconds / audio_seconds
+
+    compute_source(sources[0].source, PRAAT)
+    print_row("praat, from files", cost(1, time.process_time), "ms an audio second")
+    two, one = cost(2, time.perf_counter), cost(1, time.perf_counter)
+    print_row("praat, two processes, wall time", two, "ms an audio second", "one process", one)
+
+
+def time_family_scores() -> None:
+    table = pd.read_csv(CORPORA / "emodb" / "clips.csv")
+    values = np.vstack([compute_source(Source(CORPORA / "emodb" / file), COMPARE) for file in table["file"]])
+    (truth, classes), (speakers, _) = pd.factorize(table["emotion"]), pd.factorize(table["speaker"])
+    families = pd.Series([describe(name).family for name in compare_names()]).loc[lambda own: own != ARTEFACTS]
+    columns = {family: list(own) for family, own in families.groupby(families).groups.items()}
+    folds = [(np.flatnonzero(speakers != left), np.flatnonzero(speakers == left)) for left in np.unique(speakers)]
+    rows = FeatureRows(values, truth, speakers, list(classes))
+    with threadpool_limits(1):
+        seconds = best_seconds(lambda: score_families(rows, columns, folds, "uar", seed=0))
+    print_row(f"{len(columns)} families alone and left out, EmoDB in {len(folds)} folds", seconds, "s")
+
+
 def print_agreement(label: str, ours: np.ndarray, theirs: np.ndarray, names: list[str]) -> None:
     correlations = oracle.correlations(ours, theirs)
-    missed = np.array(names)[np.ptp(theirs, axis=0) > 0][correlations < 0.99]
-    ratios = sum(split_name(name)[1] == "peakMeanRel" for name in missed)
+    varying = np.array(names)[np.ptp(theirs, axis=0) > 0]
+    missed = [f"{name} {r:.3f}" for name, r in zip(varying, correlations, strict=True) if r < 0.99]
+    ratios = sum("peakMeanRel" in name for name in missed)
+    misses = ", ".join(missed) if len(missed) <= 5 else f"{ratios} of the misses are peakMeanRel"
     print(
         f"{label}: r >= 0.99 for {len(correlations) - len(missed)} of {len(correlations)} varying features "
-        f"({np.mean(correlations >= 0.99):.2%}); {ratios} of the misses are peakMeanRel",
+        f"({np.mean(correlations >= 0.99):.2%}); {misses}",
         flush=True,
     )
 
 
+def check_set(name: str, corpus_names: Sequence[str]) -> None:
+    settings = FeatureSettings(name)
+    clips = [clip for corpus in corpus_names for clip in sampled_clips(CORPORA / corpus)]
+    ours = np.vstack([feature_set(name).compute(clip, settings) for clip in clips])
+    theirs = np.vstack([oracle.values(clip, RATE, name) for clip in clips])
+    origins, names = np.repeat(corpus_names, SAMPLED_CLIPS), feature_set(name).names(settings)
+    print_agreement(f"{name}, all {len(clips)} clips", ours, theirs, names)
+    for corpus in corpus_names:
+        print_agreement(f"{name}, {corpus}", ours[origins == corpus], theirs[origins == corpus], names)
+
+
 def check_agreement() -> None:
-    corpora = {name: sampled_clips(CORPORA / name) for name in ("emodb", "ravdess")}
-    everything = [clip for clips in corpora.values() for clip in clips]
-    origins = np.repeat(list(corpora), SAMPLED_CLIPS)
-    for name in oracle.SETS:
-        ours = np.vstack([compare.compute(clip, FeatureSettings(name)) for clip in everything])
-        theirs = np.vstack([oracle.values(clip, RATE, name) for clip in everything])
-        print_agreement(f"{name}, both corpora", ours, theirs, compare_names())
-        for corpus in corpora:
-            print_agreement(f"{name}, {corpus}", ours[origins == corpus], theirs[origins == corpus], compare_names())
+    check_set("compare", ["emodb", "ravdess"])
+    check_set("compare13", ["emodb", "ravdess"])
+    check_set("egemaps", ["emodb", "ravdess", "svd"])
+    everything = sampled_clips(CORPORA / "emodb") + sampled_clips(CORPORA / "ravdess")
     settings = FeatureSettings("frames141", options={"window": 5})
     ours = np.vstack([frames141.compute(clip, settings) for clip in everything[::4]])
     theirs = np.vstack([oracle.frames141(clip, RATE)[1] for clip in everything[::4]])
     print_agreement("frames141, a quarter of both corpora", ours, theirs, frames141.names(settings))
 
 
-def time_all() -> None:
-    emodb = sampled_clips(CORPORA / "emodb")
-    clips = [clip for clip in emodb if RATE <= len(clip) <= 4 * RATE][:TIMED_CLIPS]
-    time_in_memory(clips, np.resize(np.concatenate(emodb), 600 * RATE))
+def timed_clips() -> list[np.ndarray]:
+    return [clip for clip in sampled_clips(CORPORA / "emodb") if RATE <= len(clip) <= 4 * RATE][:TIMED_CLIPS]
+
+
+def long_recording(seconds: int) -> np.ndarray:
+    return np.resize(np.concatenate(sampled_clips(CORPORA / "emodb")), seconds * RATE)
+
+
+def time_compare() -> None:
+    clips = timed_clips()
+    time_in_memory(COMPARE, clips, long_recording(600))
     with tempfile.TemporaryDirectory() as folder:
         time_from_files(clips, Path(folder))
-        time_threads(emodb)
+        time_threads(sampled_clips(CORPORA / "emodb"))
         time_fresh_processes(clips[0], Path(folder))
 
 
+PARTS = {
+    "speed": time_compare,
+    "egemaps": lambda: time_in_memory(EGEMAPS, timed_clips(), long_recording(600)),
+    "fourier": lambda: time_fourier(long_recording(600)),
+    "praat": time_praat,
+    "families": time_family_scores,
+    "agreement": check_agreement,
+}
+
 if __name__ == "__main__":
-    for part in parts_to_run({"speed": time_all, "agreement": check_agreement}):
+    for part in parts_to_run(PARTS):
         part()

@@ -7,7 +7,6 @@ import numpy as np
 
 from paraboost.features.acoustics.contours import drop_zeros, smooth
 from paraboost.features.acoustics.descriptors import Lengths
-from paraboost.features.acoustics.distribution import distribution
 from paraboost.features.acoustics.framing import FRAME_SECONDS, as_signal
 from paraboost.features.acoustics.minimal import BALANCE, DESCRIPTORS, MFCCS, PITCH, VOICE, minimal_analyser
 from paraboost.features.acoustics.peaks import peaks
@@ -28,7 +27,7 @@ _ROWS = (PITCH, "loudness", "spectralFlux", *MFCCS, *VOICE, *BALANCE, *MFCCS, *B
 _PITCH, _LOUDNESS, _VOICE = 0, 1, _ROWS.index(VOICE[0])
 _VOICED, _UNVOICED = _VOICE + len(VOICE), len(_ROWS) - len(BALANCE)
 _SOURCES = np.array([DESCRIPTORS.index(name) for name in _ROWS])
-_MEAN, _DEVIATION, _FIRST_SLOPE = map(FUNCTIONALS.index, ("amean", "stddev", _SLOPES[0]))
+_MEAN, _ROOT_MEAN_SQUARE, _FIRST_SLOPE = map(FUNCTIONALS.index, ("amean", "rqmean", _SLOPES[0]))
 _SHARES = np.array([0.2, 0.5, 0.8])
 _LEAST_POWER = 1e-12
 
@@ -91,12 +90,12 @@ def _contours(descriptors: np.ndarray, lengths: Lengths) -> tuple[np.ndarray, np
 def _functionals(contours: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, int]:
     """A table of `_ROWS` by `_TAKEN`, and the number of peaks in the loudness."""
     shared, bounds = np.zeros((len(_ROWS), len(FUNCTIONALS))), np.zeros((len(_ROWS), 2))
-    distribution(contours, counts, shared)
     means(contours, counts, shared, bounds)
     peak_counts = peaks(contours[: _LOUDNESS + 1], counts, shared, bounds, False)
     table = np.zeros((len(_ROWS), len(_TAKEN)))
     mean = shared[:, _MEAN]
-    table[:, 0], table[:, 1] = mean, shared[:, _DEVIATION] / np.where(mean == 0, 1, mean)
+    variance = np.where(bounds[:, 0] < bounds[:, 1], shared[:, _ROOT_MEAN_SQUARE] ** 2 - mean**2, 0)
+    table[:, 0], table[:, 1] = mean, np.sqrt(abs(variance)) / np.where(mean == 0, 1, mean)
     table[:, -len(_SLOPES) :] = shared[:, _FIRST_SLOPE : _FIRST_SLOPE + len(_SLOPES)]
     for row in (_PITCH, _LOUDNESS):
         if count := counts[row]:

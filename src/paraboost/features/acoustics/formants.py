@@ -10,7 +10,7 @@ import numpy as np
 
 from paraboost.features.acoustics.framing import Framing
 from paraboost.features.acoustics.lanes import LANES, ZERO, any_lane, padded, wide
-from paraboost.kernels.jit import fast_kernel, inlined, kernel
+from paraboost.kernels.jit import fast_kernel, inlined, pasted
 from paraboost.kernels.simd import load, splat, store, where
 
 ORDER = 11
@@ -20,8 +20,8 @@ _LOWEST_HZ, _HIGHEST_HZ = 50, 5450
 _AT_ONCE = 10  # new samples summed side by side, which fills the registers
 _MOST_STEPS = 100
 _SETTLED = 1e-3  # a step cubes the error, so after one this small nothing is left that float32 would show
-# Off the real axis and unlike their own mirror image, or they could never split into real roots and pairs.
-_GUESSES = np.exp(1j * (2 * np.pi * np.arange(ORDER) / ORDER + 0.15)).view(np.float64)
+# At speech's usual radius, and unlike their own mirror image, or they could never split into real roots and pairs.
+_GUESSES = (0.7 * np.exp(1j * (2 * np.pi * np.arange(ORDER) / ORDER + 0.15))).view(np.float64)
 
 
 class Resampler(NamedTuple):
@@ -40,7 +40,7 @@ def resampler(frames: Framing) -> Resampler:
     return Resampler(frames.offsets, np.ascontiguousarray(weights, np.float32))
 
 
-@inlined
+@pasted
 def _autocorrelate(samples: np.ndarray, correlations: np.ndarray) -> None:
     """Four lags at once. Prediction is ill-conditioned, so from here on all is float64."""
     for lag in range(0, (ORDER + 1) * LANES, 4 * LANES):
@@ -73,35 +73,45 @@ def _levinson(correlations: np.ndarray, coefficients: np.ndarray) -> None:
         error *= 1 - reflection * reflection
 
 
+@pasted
+def _resample(frames: np.ndarray, weights: np.ndarray, samples: np.ndarray) -> None:
+    """From (old sample, lane) to (new sample, lane)."""
+    for run in range(len(weights)):
+        a = b = c = d = e = f = g = h = i = j = splat(ZERO, LANES)
+        for index in range(weights.shape[1]):
+            old, row = load(frames, index * LANES, LANES), weights[run, np.uint64(index)]
+            a, b, c, d, e = a + old * row[0], b + old * row[1], c + old * row[2], d + old * row[3], e + old * row[4]
+            f, g, h, i, j = f + old * row[5], g + old * row[6], h + old * row[7], i + old * row[8], j + old * row[9]
+        for place, new in enumerate((a, b, c, d, e, f, g, h, i, j)):
+            store(samples, (run * _AT_ONCE + place) * LANES, wide(new))
+
+
 @fast_kernel
-def predictors(block: np.ndarray, plan: Resampler, pitches: np.ndarray, out: np.ndarray) -> int:
-    """Fill a row of `out` with the prediction coefficients of each voiced frame of a block; return how many."""
+def predictors(block: np.ndarray, plan: Resampler, columns: np.ndarray) -> np.ndarray:
+    """The prediction coefficients, as (frame, order), of the frames that begin in these columns of a block."""
     offsets, weights = plan
-    samples = np.zeros((_SAMPLES + ORDER) * LANES)
+    frames, samples = np.zeros(len(offsets) * LANES, np.float32), np.zeros((_SAMPLES + ORDER) * LANES)
     correlations, coefficients = np.empty((ORDER + 1) * LANES), np.empty(ORDER * LANES)
-    found = 0
-    for column in range(0, len(pitches), LANES):
-        if not any_lane(load(pitches, column, LANES) > 0):
-            continue
-        for run in range(len(weights)):
-            a = b = c = d = e = f = g = h = i = j = splat(ZERO, LANES)
+    out = np.empty((len(columns), ORDER))
+    for first in range(0, len(columns), LANES):
+        lanes = min(LANES, len(columns) - first)
+        if lanes == LANES and columns[first + LANES - 1] - columns[first] == LANES - 1:  # neighbours load as one
             for index in range(len(offsets)):
-                old, row = load(block, offsets[index] + column, LANES), weights[run, index]
-                a, b, c, d, e = a + old * row[0], b + old * row[1], c + old * row[2], d + old * row[3], e + old * row[4]
-                f, g, h, i, j = f + old * row[5], g + old * row[6], h + old * row[7], i + old * row[8], j + old * row[9]
-            for place, new in enumerate((a, b, c, d, e, f, g, h, i, j)):
-                store(samples, (run * _AT_ONCE + place) * LANES, wide(new))
+                store(frames, index * LANES, load(block, offsets[index] + columns[first], LANES))
+        else:
+            for lane in range(lanes):
+                for index in range(len(offsets)):
+                    frames[index * LANES + lane] = block[np.uint64(offsets[index] + columns[first + lane])]
+        _resample(frames, weights, samples)
         _autocorrelate(samples, correlations)
         _levinson(correlations, coefficients)
-        for lane in range(LANES):
-            if pitches[column + lane] > 0:
-                for order in range(ORDER):
-                    out[found, order] = coefficients[order * LANES + lane]
-                found += 1
-    return found
+        for lane in range(lanes):
+            for order in range(ORDER):
+                out[first + lane, order] = coefficients[order * LANES + lane]
+    return out
 
 
-@inlined
+@pasted
 def _aberth_step(terms: np.ndarray, real: np.ndarray, imaginary: np.ndarray, root: int) -> Any:
     """Move one root by Newton's step, repelled by the others. Returns the square of the distance moved."""
     x, y = load(real, root * LANES, LANES), load(imaginary, root * LANES, LANES)
@@ -142,7 +152,7 @@ def _note_lowest(real: np.ndarray, imaginary: np.ndarray, lane: int, out: np.nda
         out[rank, 0], out[rank, 1] = hertz, abs(math.log(x * x + y * y)) * (_RATE / (2 * math.pi))
 
 
-@kernel
+@fast_kernel
 def _solve(coefficients: np.ndarray, out: np.ndarray) -> None:
     terms, real, imaginary = np.empty(ORDER * LANES), np.empty(ORDER * LANES), np.empty(ORDER * LANES)
     for first in range(0, len(coefficients), LANES):

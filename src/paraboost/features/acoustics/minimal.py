@@ -7,7 +7,7 @@ import numpy as np
 from paraboost.features.acoustics.auditory import auditory_spectrum, equal_loudness
 from paraboost.features.acoustics.balance import balance_bins, spectral_balance
 from paraboost.features.acoustics.descriptors import Lengths
-from paraboost.features.acoustics.formants import FORMANTS, ORDER, formants, predictors, resampler
+from paraboost.features.acoustics.formants import FORMANTS, formants, predictors, resampler
 from paraboost.features.acoustics.fourier import forward, inverse, transform
 from paraboost.features.acoustics.framing import blocks, framing, levels
 from paraboost.features.acoustics.harmonics import NO_LEVEL, ROWS_A_FORMANT, harmonic_levels, harmonics_to_noise
@@ -74,7 +74,7 @@ class MinimalAnalyser:
         out[_LOUDNESS] = loudness[0]
         undecided = track_pitch(candidates[:long], voicings[:long], long_levels[1], track, _LAG)
         self._describe_periods(signal, track[0], long, out)
-        self._describe_harmonics(signal, track[0], long, kept, out)
+        self._describe_harmonics(signal, track[0], kept, out)
         power = np.square(short_levels[0, :short], dtype=np.float64).sum() / short
         return out, Lengths(short, long, undecided), float(power)
 
@@ -85,24 +85,32 @@ class MinimalAnalyser:
         out[_JITTER], out[_SHIMMER] = quality[JITTER], 20 * np.log10(1 + quality[SHIMMER])
 
     def _describe_harmonics(
-        self, signal: np.ndarray, pitches: np.ndarray, long: int, kept: dict[int, np.ndarray], out: np.ndarray
+        self, signal: np.ndarray, pitches: np.ndarray, kept: dict[int, np.ndarray], out: np.ndarray
     ) -> None:
         """A second pass, now that the pitch is known. `kept` holds some blocks' spectra, by their first frame."""
         by_formant = out[_FORMANTS:_BALANCE].reshape(FORMANTS, ROWS_A_FORMANT, -1)
         by_formant[:, 2] = NO_LEVEL
         bins, bin_hz = self.long.fft_size // 2 + 1, self.long.bin_hz
-        for first, groups, block in blocks(signal, self.long.hop, long):
+        for first, groups, block in blocks(signal, self.long.hop, len(pitches)):
             own = pitches[first : first + groups * LANES]
             voiced = first + np.flatnonzero(own)
             if not len(voiced):
                 continue
-            coefficients = np.empty((len(voiced), ORDER))
-            predictors(block, self.resampler, own, coefficients)
+            coefficients = predictors(block, self.resampler, voiced - first)
             by_formant[:, :2, voiced] = formants(coefficients).transpose(1, 2, 0)
             spectra = kept.pop(first) if first in kept else transform(block, self.long_transform, groups)
             harmonic_levels(spectra, own, bins, bin_hz, first, out[_LEVELS:_BALANCE])
-            correlations = transform(np.square(spectra, out=spectra), self.to_lags, groups)
-            harmonics_to_noise(correlations, own, bins, self.long.fft_size * bin_hz, out[_HNR, first:])
+            out[_HNR, voiced] = self._harmonics_to_noise(spectra, own)
+
+    def _harmonics_to_noise(self, spectra: np.ndarray, pitches: np.ndarray) -> np.ndarray:
+        """Of each voiced frame of a block. Groups without one are spared their transform."""
+        by_group = pitches.reshape(-1, LANES)
+        needed = by_group.any(axis=1)
+        powers, pitches = spectra.reshape(len(needed), -1)[needed].ravel(), by_group[needed].ravel()
+        correlations = transform(np.square(powers, out=powers), self.to_lags, len(pitches) // LANES)
+        ratios, size = np.zeros(len(pitches), np.float32), self.long.fft_size
+        harmonics_to_noise(correlations, pitches, size // 2 + 1, size * self.long.bin_hz, ratios)
+        return ratios[pitches > 0]
 
 
 minimal_analyser = cache(MinimalAnalyser)
