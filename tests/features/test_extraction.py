@@ -11,6 +11,8 @@ from small_corpora import write_noise, write_text
 
 import paraboost
 from paraboost import ParaboostError
+from paraboost.audio import decoding
+from paraboost.core.types import Source
 from paraboost.corpus.formats.feature_files import file_features
 from paraboost.corpus.reading import read_corpus
 from paraboost.corpus.settings import Corpus
@@ -46,7 +48,9 @@ def test_a_bad_file_loses_no_other(tmp_path, threads):
 
 def test_work_runs_only_a_little_ahead(monkeypatch):
     begun = []
-    monkeypatch.setattr(computing, "read_clip", lambda source, _: (begun.append(source) or np.zeros(999, np.float32), ()))
+    monkeypatch.setattr(
+        computing, "read_clip", lambda source, _: (begun.append(source) or np.zeros(999, np.float32), ())
+    )
     results = compute_all(find_sources([f"{n}.wav" for n in range(500)]), MFCC, 2)
     next(results)
     results.close()
@@ -151,3 +155,50 @@ def test_mean_pitch_and_loudness_agree_across_rates_and_codecs(tmp_path, corpora
     soundfile.write(tmp_path / name, soxr.resample(soundfile.read(original)[0], 16000, rate).clip(-1, 1), rate)
     both = paraboost.extract([original, tmp_path / name])[["F0final_sma_amean", "audspec_lengthL1norm_sma_amean"]]
     np.testing.assert_allclose(both.iloc[1], both.iloc[0], rtol=0.02)
+
+
+def test_a_data_frame_is_a_table_and_none_is_refused(tmp_path):
+    path = write_noise(tmp_path / "a.wav", 1)
+    table = pd.DataFrame({"Datei": [path, path], "start": [0.5, 0], "end": [0.7, 0.1]})
+    found = paraboost.extract(table, "egemaps", columns={"file": "Datei"})
+    assert list(found.index) == [(str(path), 0.5), (str(path), 0)]
+    assert np.array_equal(found[1:], paraboost.extract(soundfile.read(path)[0][:1600], "egemaps", 16000))
+    for wrong in (None, {"a": 1}.items(), [np.zeros(999), np.zeros(1000)]):
+        with pytest.raises(ParaboostError):
+            paraboost.extract(wrong)
+
+
+def test_a_recording_is_opened_once_for_all_its_segments(tmp_path, monkeypatch):
+    opened, recording = [], decoding.Recording
+    monkeypatch.setattr(decoding, "Recording", lambda path: opened.append(path) or recording(path))
+    paths = [write_noise(tmp_path / name, 1) for name in ("a.wav", "b.wav")]
+    sources = [Source(path, start, start + 0.1) for start in (0.8, 0, 0.4) for path in paths]
+    found = list(compute_all(sources, MFCC, 2))
+    assert opened == paths
+    assert all(np.array_equal(rows, compute_source(source, MFCC)) for rows, source in zip(found, sources, strict=True))
+
+
+def test_a_file_that_is_cut_short_is_read_and_named(tmp_path):
+    path = write_noise(tmp_path / "a.wav", 1)
+    path.write_bytes(path.read_bytes()[:10_000])
+    with pytest.warns(UserWarning, match=r"a\.wav: .*cut short"):
+        assert 0 < len(paraboost.extract(path, "mfcc")) < 40
+
+
+def test_starts_keep_time_with_a_hop_that_is_not_10_ms():
+    assert FeatureSettings.with_defaults("mfcc", 22050).row_starts(29001)[-1] == pytest.approx(29000 * 220 / 22050)
+
+
+def test_missing_values_are_written_as_each_format_marks_them():
+    piece = writing.Piece("nan.wav", np.array([[0.5, np.nan]]), np.array([[np.nan, 1]], np.float32))
+    assert writing._FORMATS[".csv"].encode(piece) == b"nan.wav,0.5,,,1\n"
+    assert writing._FORMATS[".arff"].encode(piece) == b"nan.wav,0.5,?,?,1\n"
+
+
+def test_writing_replaces_only_its_own_output(tmp_path):
+    clip, out = write_noise(tmp_path / "a.wav"), write_text(tmp_path / "o.csv", "file,start\n")
+    with pytest.raises(ParaboostError, match="--force"):
+        extract_to_file([clip], "mfcc", out)
+    extract_to_file([clip], "mfcc", out, force=True)
+    extract_to_file([clip], "egemaps", out)
+    assert pd.read_csv(out).shape == (1, 89)

@@ -143,6 +143,8 @@ def _unseen(model: Contents, labelled: set[int], clips: list[tuple[int, Clip]], 
     """The labelled rows that are a fair test: the model learnt neither from them nor from their speakers."""
     if not labelled:
         raise ParaboostError("no recording in the table has a label; fill some in, or name their column with --target")
+    if not len(model.learnt_clips):
+        notes.append("This model does not record its training clips. Make sure that none of their speakers is here.")
     marks = set(model.learnt_clips.tolist())
     learnt = [(row, clip) for row, clip in clips if not clip.silent and clip_mark(clip.digest) in marks]
     new, speakers = labelled - {row for row, _ in learnt}, {clip.speaker for _, clip in learnt} - {None}

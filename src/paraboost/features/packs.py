@@ -1,6 +1,6 @@
 """One file of a store: many clips' rows as raw float32, then the column names, then an index and its length.
 
-A file for each clip took ten times as long to read, and a run would leave a cluster's disk 50,000 small files.
+A file for each clip takes four times as long to read, and a run would leave a cluster's disk 50,000 small files.
 """
 
 import json

@@ -154,10 +154,7 @@ def _write_parquet(stream: IO[bytes], layout: Layout, pieces: Iterator[Piece]) -
 
     fields = [(name, pa.float64()) for name in layout.times] + [(name, pa.float32()) for name in layout.features]
     schema = pa.schema([("file", pa.string()), *fields])
-    # Compression takes half the time of writing, and gains a few percent on such numbers.
-    with pq.ParquetWriter(
-        stream, schema, use_dictionary=["file"], write_statistics=False, compression="none"
-    ) as writer:
+    with pq.ParquetWriter(stream, schema, use_dictionary=["file"], write_statistics=False) as writer:
         for group in _row_groups(pieces):
             names = _texts([piece.name for piece in group for _ in range(len(piece.values))])
             times = np.concatenate([piece.times for piece in group])
