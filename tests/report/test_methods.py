@@ -97,3 +97,11 @@ def test_the_methods_and_every_reference_compile(tmp_path):
         assert done.returncode == 0, done.stdout
     assert "undefined" not in done.stdout
     assert (tmp_path / "all.bbl").read_text(encoding="utf-8").count(r"\bibitem") == len(references.WORKS) + 1
+
+
+def test_systems_of_the_covariates_are_not_said_to_hear_audio():
+    of_covariates = settings_of("logistic") | {"features": "covariates", "feature_settings": None}
+    systems = {"svm": settings_of("svm", prepare="trim"), "covariates logistic": of_covariates}
+    text = text_of(make_outcome(systems=systems, covariates=["age"]))
+    assert "On age alone we trained logistic regression" in text
+    assert "In some systems" not in text

@@ -21,6 +21,7 @@ from paraboost.learners.table import learner
 from paraboost.report import references
 from paraboost.report.latex import escaped, script_advice
 from paraboost.report.study_design import corpus_sentences, protocol_sentences, variant_sentences
+from paraboost.training import weighing
 from paraboost.training.samplers import sampler
 
 Settings = dict[str, Any]
@@ -49,11 +50,12 @@ def write_methods(scores: TaskScores, folder: Path, variants: Sequence[Variant] 
 def methods(scores: TaskScores, variants: Sequence[Variant] = ()) -> list[str]:
     """Paragraphs on the data, the inputs, the models and the scores."""
     outcome = scores.outcome
-    systems = [system.settings for system in outcome.systems if not system.is_combination]
+    trained = [system.settings for system in outcome.systems if not system.is_combination]
+    systems = [system for system in trained if system["feature_settings"]]  # the others learn from the covariates
     parts: list[Iterable[str]] = [
         [scores.scoring.method(), *corpus_sentences(outcome), *protocol_sentences(outcome)],
         _inputs(systems, scores.scoring.by_frame),
-        [*_learners(outcome, systems), *_choices(outcome, systems)] if systems else [],
+        [*_learners(outcome, systems), *_choices(outcome, systems), *_deciding(outcome, trained)] if systems else [],
         [*_statistics(scores), *variant_sentences(variants), f"We used paraboost {__version__}, seed {outcome.seed}."],
     ]
     return list(filter(None, (" ".join(map(_capitalised, sentences)) for sentences in parts)))
@@ -100,7 +102,8 @@ def _inputs(systems: list[Settings], by_frame: bool) -> Iterator[str]:
 def _augmenting(system: Settings) -> str:
     if not system["augment"]:
         return "Training clips were not augmented."
-    return describe_copies(system["augment"], AugmentOptions(**system["augment_options"]))
+    folders = system["augment_options"]
+    return describe_copies(system["augment"], AugmentOptions(folders.get("noise"), folders.get("rooms")))
 
 
 def _context(system: Settings) -> str | None:
@@ -126,22 +129,29 @@ def _resampling(system: Settings) -> str:
     return "The data were not resampled." if way.keeps_all else f"Training data alone were resampled {way.words}."
 
 
+def _is_regression(outcome: TaskOutcome) -> bool:
+    return outcome.systems[0].splits[0].test.values is not None
+
+
+def _learner_words(outcome: TaskOutcome, systems: list[Settings]) -> list[str]:
+    def words(system: Settings) -> str:
+        options = {**system["options"], "learner": system["learner"]}
+        seeds = f", combining {system['models']} differently seeded models" if system["models"] > 1 else ""
+        return learner(system["learner"]).words(options, _is_regression(outcome)) + seeds
+
+    return list(dict.fromkeys(map(words, systems)))
+
+
 def _learners(outcome: TaskOutcome, systems: list[Settings]) -> Iterator[str]:
-    regression = outcome.systems[0].splits[0].test.values is not None
-
-    def described(system: Settings) -> str:
-        words = learner(system["learner"]).words({**system["options"], "learner": system["learner"]}, regression)
-        return words + (f", combining {system['models']} differently seeded models" if system["models"] > 1 else "")
-
-    def weighing(system: Settings) -> str:
+    def class_weights(system: Settings) -> str:
         balanced = system["class_weight"] == "balanced"
         return "Classes were given equal weight in training." if balanced else "Classes were not weighted in training."
 
-    for at, words in enumerate(dict.fromkeys(map(described, systems))):
+    for at, words in enumerate(_learner_words(outcome, systems)):
         yield f"We {'also trained' if at else 'trained'} {words}."
-    if not regression:
+    if not _is_regression(outcome):
         yield from _said(systems, _resampling)
-        yield from _said(systems, weighing)
+        yield from _said(systems, class_weights)
 
 
 def _choices(outcome: TaskOutcome, systems: list[Settings]) -> Iterator[str]:
@@ -154,14 +164,19 @@ def _choices(outcome: TaskOutcome, systems: list[Settings]) -> Iterator[str]:
         yield f"We chose {in_words(stops)} by {criterion} on the development set."
     yield "Each system was then refitted on the training and development sets, and predicted the test set."
     yield from _selection(outcome, sum(not kind.rival for kind in kinds))
-    if rivals := dict.fromkeys(system["learner"] for system, kind in zip(systems, kinds, strict=True) if kind.rival):
-        yield f"We scored {in_words(rivals)} for comparison only."
+    if rivals := {system["learner"] for system, kind in zip(systems, kinds, strict=True) if kind.rival}:
+        yield f"The {counted(len(rivals), 'external estimator')} served for comparison only."
     if any(system.name == FUSION for system in outcome.systems):
         yield "One more system fused the others' answers, with weights from the development set."
+
+
+def _deciding(outcome: TaskOutcome, trained: list[Settings]) -> Iterator[str]:
     if outcome.covariates:
+        words = _learner_words(outcome, [system for system in trained if not system["feature_settings"]])
+        yield from (f"On {in_words(outcome.covariates)} alone we trained {own}." for own in words)
         yield (
-            f"The headline system joined the voice with {in_words(outcome.covariates)}, and was compared with the "
-            "voice alone and with those covariates alone."
+            f"The headline system stacked the voice with {in_words(outcome.covariates)}, by the weights with the "
+            "least loss on the development set, and was compared with each alone."
         )
     if outcome.operating_point:
         name, wanted = outcome.operating_point
@@ -172,9 +187,9 @@ def _selection(outcome: TaskOutcome, candidates: int) -> Iterator[str]:
     if candidates < 2:
         return
     if outcome.select == "best":
-        yield f"The headline is that of the system, among {candidates}, with the best development score."
+        yield f"Of the {candidates} systems on the voice, the one with the best development score was selected."
     else:
-        yield f"The headline system combined the {candidates} systems, with weights from the development set."
+        yield f"The {candidates} systems on the voice were combined: {weighing.WORDS}."
 
 
 def _statistics(scores: TaskScores) -> Iterator[str]:
@@ -198,6 +213,6 @@ def _statistics(scores: TaskScores) -> Iterator[str]:
     yield f"The {LEVEL:.0%} intervals come from {RESAMPLES} bootstrap resamples of {resampled}, widened by Student's t."
     if len(set(scores.names) - {scores.twin}) > 1:
         yield (
-            "Systems were compared by the larger p of two paired tests, a t test over speakers and a sign-flip test "
-            f"over {'clip' if scores.scoring.by_frame else scores.scoring.unit}s, with correction (Holm, 1979)."
+            "Systems were compared by the largest p of three paired tests, a t test on those resamples and sign-flip "
+            f"tests over speakers and over {'clip' if scores.scoring.by_frame else scores.scoring.unit}s, with correction (Holm, 1979)."
         )

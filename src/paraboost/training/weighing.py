@@ -11,6 +11,10 @@ from paraboost.training.fuse import Blend
 from paraboost.training.system import System
 
 _SHARE_OF_BEST_LEAD = 0.95  # a feature set stays if its lead over chance is this much of the best one's
+WORDS = (  # for the methods paragraph
+    "those that share their features were averaged, and so were all such means whose lead over chance on the "
+    f"development set was at least {_SHARE_OF_BEST_LEAD:.0%} of the best"
+)
 
 
 def weigh(kind: Kind, truth: Truth, outputs: Mapping[str, Output], systems: Mapping[str, System]) -> Blend:
