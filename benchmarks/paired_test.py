@@ -7,7 +7,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from simulated_pairs import Pair, significant_share
 
-TRIALS = int(sys.argv[1]) if sys.argv[1:] else 2000
+TRIALS = int(sys.argv[1]) if sys.argv[1:] else 4000
 SPEAKERS = (4, 10, 40)
 TWO = (0.7, 0.3)
 PAIRS = {

@@ -254,6 +254,13 @@ def test_a_group_of_one_class_shows_its_counts_and_no_score(write, tmp_path):
     assert float(west["UAR"]) > 0.5
 
 
+def test_people_are_not_grouped_by_a_column_that_varies_within_them(write, tmp_path):
+    outcome = make_outcome(unit="speaker")
+    clips = [replace(clip, groups=clip.groups | {"vowel": "aiu"[at % 3]}) for at, clip in enumerate(outcome.clips)]
+    assert "several values: vowel" in str(write(replace(outcome, clips=clips))["sections"])
+    assert {row["column"] for row in read(tmp_path / "tables/groups.csv")} == {"age", "sex"}
+
+
 def test_speakers_of_one_class_have_an_accuracy_and_no_uar(write, tmp_path):
     write(make_outcome(each=1))
     assert list(read(tmp_path / "tables/speakers.csv")[0]) == ["rank", "speaker", "clips", "classes", "accuracy"]

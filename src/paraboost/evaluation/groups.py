@@ -18,7 +18,12 @@ MISSING = "(empty)"
 
 
 def group_names(outcome: TaskOutcome) -> list[str]:
-    return list(dict.fromkeys(name for clip in outcome.clips for name in clip.groups))
+    """The columns that sort the units into groups. One that varies within a person cannot sort people."""
+    names = list(dict.fromkeys(name for clip in outcome.clips for name in clip.groups))
+    if outcome.unit != "speaker":
+        return names
+    people = len({clip.speaker for clip in outcome.clips})
+    return [name for name in names if len({(clip.speaker, clip.groups.get(name)) for clip in outcome.clips}) == people]
 
 
 def _numbers(cells: Sequence[str | None]) -> np.ndarray | None:

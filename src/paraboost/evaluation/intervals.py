@@ -153,11 +153,12 @@ class Bootstrap:
         return replace(events, draws=events.draws - (rest.draws - rest.value))
 
     def auc(self, positive: np.ndarray, scores: np.ndarray) -> Resampled:
-        """The AUC of two classes, either of which may be the one with few speakers."""
+        """The AUC of two classes. Its degrees of freedom are those of the class with fewer speakers."""
         one, other = self._placed([positive], scores[None])
         draws = one.draws - (other.draws - other.value)
         size = 4 / (1 / one.size + 1 / other.size)  # as for the mean of two recalls
-        return Resampled(one.value, draws, one.weights + other.weights, size=size)
+        fewer = min(one, other, key=lambda side: side.freedom) if size > 0 else one
+        return Resampled(one.value, draws, fewer.weights, size=size)
 
     def correlations(self, truth: np.ndarray, predicted: np.ndarray) -> list[Resampled]:
         """Pearson's r and Lin's concordance."""

@@ -25,9 +25,14 @@ def breakdown_section(scores: TaskScores) -> Section | None:
     if not len(scores.shown_units):
         return None
     no_audio = no_audio_table(scores)
-    blocks = [groups_table(scores), no_audio, speakers_table(scores)]
+    blocks = [groups_table(scores), _ungrouped(scores), no_audio, speakers_table(scores)]
     gist = "Whom the system serves well or badly" + (", and what the table alone gives away." if no_audio else ".")
     return Section("Speakers and groups", gist, blocks, list(_confounds(scores, no_audio)) if no_audio else [])
+
+
+def _ungrouped(scores: TaskScores) -> str | None:
+    varying = {name for clip in scores.outcome.clips for name in clip.groups} - set(group_names(scores.outcome))
+    return f"Left out, since one person has several values: {in_words(sorted(varying))}." if varying else None
 
 
 def _has_score(scores: TaskScores, units: Units) -> bool:
