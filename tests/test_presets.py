@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 import yaml
 from challenge_packages import AFFECT, AUTISM, CONFLICT, EMOTION, FRAMES, SIZES, clip_package, signals_package
-from experiments import paraboost, run_here
+from experiments import paraboost, run_workflow
 
 from paraboost.boosting.settings import BoostingSettings
 from paraboost.experiment.checking import check_experiment
@@ -42,7 +42,7 @@ def packages_2013(data):
 
 def test_compare2013_is_the_papers_protocol(tmp_path):
     tasks = tasks_of("compare2013", packages_2013(tmp_path / "data"), tmp_path)
-    assert {name: task.data.target.classes for name, task in tasks.items()} == {
+    assert {name: task.data.target.question.classes for name, task in tasks.items()} == {
         "typicality": ["ATY", "TYP"],
         "diagnosis": ["TYP", "DYS", "NOS", "PDD"],
         "category": ["anger", "joy", "relief", "sadness"],
@@ -53,13 +53,16 @@ def test_compare2013_is_the_papers_protocol(tmp_path):
     }
     for name, task in tasks.items():
         contexts, models, resample = ((0, 4, 8), 1, "background") if name == "social_signals" else ((0,), 100, "none")
-        boosted = [(learner, context, models) for context in contexts for learner in ("stump", "product", "tree")]
-        assert [(system.learner, system.context, system.models) for system in task.description.systems] == [
+        learners = ("stump", "tree") if name == "conflict" else ("stump", "product", "tree")
+        boosted = [(learner, context, models) for context in contexts for learner in learners]
+        assert {(system.features.prepare, system.augment) for system in task.systems} == {("none", 0)}
+        assert (task.described.select, task.described.metric) == ("best", "uaauc" if contexts[1:] else "uar")
+        assert [(system.learner, system.context, system.models) for system in task.systems] == [
             *boosted,
             ("svm", 0, 1),
         ]
-        assert {(system.class_weight, system.resample) for system in task.description.systems} == {("none", resample)}
-        for system in task.description.systems[:-1]:
+        assert {(system.class_weight, system.resample) for system in task.systems} == {("none", resample)}
+        for system in task.systems[:-1]:
             plain, base = BoostingSettings(**system.options), system.learner
             assert (plain.search, plain.real_votes, plain.draws_cuts(base), plain.step(base)) == (
                 "exp3p",
@@ -67,7 +70,7 @@ def test_compare2013_is_the_papers_protocol(tmp_path):
                 False,
                 1,
             )
-    assert [tasks[name].description.systems[0].features.name for name in ("diagnosis", "arousal")] == [
+    assert [tasks[name].systems[0].features.name for name in ("diagnosis", "arousal")] == [
         "compare13",
         "files",
     ]
@@ -80,7 +83,7 @@ def test_compare2013_runs_only_what_it_finds(tmp_path):
 
 def test_compare2018_is_the_papers_grid_and_ours(tmp_path):
     data = clip_package(tmp_path / "data", "ComParE2018_AtypicalAffect", AFFECT, ("wav", "lab"))
-    *papers, stump, svm = tasks_of("compare2018", data, tmp_path)["emotion"].description.systems
+    *papers, stump, svm = tasks_of("compare2018", data, tmp_path)["emotion"].systems
     networks = {system.resample: system.options for system in papers if system.learner == "dnn"}
     batches = {name: options["batch"] for name, options in networks.items()}
     assert batches == {"under": 4000, "centroids": 4000, "over": 10_000, "smote": 10_000}
@@ -94,13 +97,15 @@ def test_compare2018_is_the_papers_grid_and_ours(tmp_path):
 @pytest.mark.parametrize(("preset", "folds", "classes"), [("emodb", 5, [7, 2, 2]), ("ravdess", 6, [8])])
 def test_the_public_presets_accept_their_corpora(corpora, tmp_path, preset, folds, classes):
     tasks = tasks_of(preset, corpora / preset, tmp_path).values()
-    assert [(len(task.data.splits), len(task.data.target.classes)) for task in tasks] == [(folds, n) for n in classes]
+    assert [(len(task.data.splits), len(task.data.target.question.classes)) for task in tasks] == [
+        (folds, n) for n in classes
+    ]
 
 
 @pytest.mark.slow
 def test_compare2013_runs_to_its_uploads_and_tables(tmp_path):
     def fewer_systems(task):
-        task["learners"] = ["stump", "svm"] if task["target"] == "category" else "product"
+        task["learners"] = ["stump", "svm"] if task["target"] in ("category", "conflict") else "product"
         if "systems" in task:
             task["systems"] = [{"learners": "tree", "context": 4}]
 
@@ -138,7 +143,7 @@ def test_compare2018_runs_to_its_upload_and_tables(tmp_path):
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     results = tmp_path_factory.mktemp("demo")
-    run_here(ROOT / "config.yaml", results=results)
+    run_workflow(ROOT / "config.yaml", results=results)
     return results
 
 
