@@ -9,10 +9,11 @@ if TYPE_CHECKING:
     from paraboost.boosting.estimator import AdaBoostMH
     from paraboost.boosting.regressor import BoostedRegressor
     from paraboost.experiment.evaluating import evaluate
+    from paraboost.experiment.python_run import run
     from paraboost.features.extraction import extract
     from paraboost.model.storage import load
 
-__all__ = ["AdaBoostMH", "BoostedRegressor", "ParaboostError", "evaluate", "extract", "load"]
+__all__ = ["AdaBoostMH", "BoostedRegressor", "ParaboostError", "evaluate", "extract", "load", "run"]
 __version__ = "0.1.0"
 
 _HOMES = {
@@ -21,6 +22,7 @@ _HOMES = {
     "evaluate": "experiment.evaluating",
     "extract": "features.extraction",
     "load": "model.storage",
+    "run": "experiment.python_run",
 }
 
 

@@ -59,6 +59,7 @@ class Task(Grid, TargetKeys):
 
 
 class Config(Section):
+    relative_to: TypedPath = Path()  # where the other paths start, and users' modules lie; from the config's folder
     results: TypedPath = Path("results")
     data: TypedPath | None = None  # the folder that holds a builtin corpus
     seed: int = Field(0, ge=0, lt=2**32)

@@ -135,11 +135,12 @@ def _drop(content: Any, place: tuple[int | str, ...]) -> bool:
 def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> tuple[Config, list[str]]:
     """The config with every path absolute, and what is wrong with its keys. `overrides` replace top-level keys."""
     config, problems = _validate(_parse(path) | dict(overrides or {}), path.name)
+    folder = config.relative_to = (path.parent / config.relative_to.expanduser()).absolute()
 
     def anchored(value: Any) -> Any:
         if isinstance(value, list):
             return [anchored(item) for item in value]
-        return (path.parent / value.expanduser()).absolute() if isinstance(value, Path) else value
+        return (folder / value.expanduser()).absolute() if isinstance(value, Path) else value
 
     for section in (config, *config.corpora.values()):
         for key, value in section:
@@ -147,7 +148,7 @@ def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> tuple
                 setattr(section, key, anchored(value))
     for task in config.tasks.values():
         for grid in (task, *task.systems):
-            _anchor_names(grid, path.parent)
+            _anchor_names(grid, folder)
     return config, problems
 
 
@@ -162,6 +163,12 @@ def _anchor_names(grid: Grid, folder: Path) -> None:
     def learner(name: str) -> str:
         return str(UsersCode.named(name).beside(folder)) if names_users_code(name) else name
 
+    for name in [*(grid.features or []), *(grid.learners or [])]:
+        if "__main__:" in name:
+            raise ParaboostError(
+                f"{name} is defined in the running script or notebook, which the jobs cannot import; move it to a "
+                "file such as my_ideas.py, and name it from there"
+            )
     if grid.features:
         grid.features = list(map(features, grid.features))
     if grid.learners:

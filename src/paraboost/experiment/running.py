@@ -16,15 +16,18 @@ from paraboost.experiment.study import ROOT, Study
 from paraboost.experiment.summary import summary
 from paraboost.experiment.work.folder import PAGE_RECEIPT, is_up_to_date
 
+WARNING_PREFIX = "warning: "
 _CONFIG_OPTIONS = ("--config", "-C", "--configfile", "--configfiles", "--directory", "-d")
 _INTERRUPTED = 130
 
 
-def _find_config(arguments: argparse.Namespace) -> tuple[Path, dict[str, Path]]:
+def find_config(
+    name: str | None, results: Path | None = None, data: Path | None = None
+) -> tuple[Path, dict[str, Path]]:
     """The config file, and the keys that the command line replaces in it."""
     presets = {"demo": ROOT / "config.yaml"} | {p.stem: p for p in sorted(ROOT.glob("workflow/experiments/*.yaml"))}
-    name = arguments.config or ("config.yaml" if Path("config.yaml").exists() else "demo")
-    given = {key: path.absolute() for key in ("results", "data") if (path := getattr(arguments, key))}
+    name = name or ("config.yaml" if Path("config.yaml").exists() else "demo")
+    given = {key: path.absolute() for key, path in (("results", results), ("data", data)) if path}
     if Path(name).is_file():
         return Path(name).absolute(), given
     if name not in presets:
@@ -33,7 +36,7 @@ def _find_config(arguments: argparse.Namespace) -> tuple[Path, dict[str, Path]]:
 
 
 def check(arguments: argparse.Namespace) -> list[str]:
-    tasks = Study(*_find_config(arguments)).experiment.tasks.values()
+    tasks = Study(*find_config(arguments.config, arguments.results, arguments.data)).experiment.tasks.values()
     warned = any(task.warnings for task in tasks)
     conclusion = "It can run, but heed the warnings first." if warned else "No problems found."
     return [*(line for task in tasks for line in summary(task)), conclusion]
@@ -84,14 +87,14 @@ def run(arguments: argparse.Namespace, passed_on: list[str]) -> int:
     if arguments.profile is None or arguments.cores != "all":
         options += ["--cores", arguments.cores]
     conda = any(word.rpartition("=")[2] in ("conda", "--use-conda") for word in passed_on)
-    study = Study(*_find_config(arguments), conda=conda)
+    study = Study(*find_config(arguments.config, arguments.results, arguments.data), conda=conda)
     results = study.config.results
     if passed_on:  # they may name results as targets, or ask only for a dry run
         return _snakemake(study, results.parent, [*options, *passed_on])
     study.lock()
     for name, task in study.experiment.tasks.items():
         for warning in task.warnings:
-            print(f"warning: {name}: {warning}", file=sys.stderr)
+            print(f"{WARNING_PREFIX}{name}: {warning}", file=sys.stderr)
     if is_up_to_date(study.work, study.settings.layout):
         print("Nothing to be done: the results are up to date.", file=sys.stderr)
     else:

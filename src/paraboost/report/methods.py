@@ -212,7 +212,8 @@ def _statistics(scores: TaskScores) -> Iterator[str]:
     resampled = "speakers" if all(clip.speaker for clip in outcome.clips) else "speakers, or recordings if unknown"
     yield f"The {LEVEL:.0%} intervals come from {RESAMPLES} bootstrap resamples of {resampled}, widened by Student's t."
     if len(set(scores.names) - {scores.twin}) > 1:
+        items = "clip" if scores.scoring.by_frame else scores.scoring.unit
         yield (
             "Systems were compared by the largest p of three paired tests, a t test on those resamples and sign-flip "
-            f"tests over speakers and over {'clip' if scores.scoring.by_frame else scores.scoring.unit}s, with correction (Holm, 1979)."
+            f"tests over speakers and over {items}s, with correction (Holm, 1979)."
         )
