@@ -7,7 +7,7 @@ from sklearn.svm import LinearSVC
 from toy_training import blobs, fitted, line, margins_of, training_of
 
 from paraboost.core.examples import Examples
-from paraboost.learners import design, logistic, svm
+from paraboost.learners import design, linear, logistic, svm, svm_dual
 from paraboost.learners.sample import fit_scaling, standardised
 
 SHAPES = {"tall": (300, 12), "wide": (60, 200)}
@@ -106,6 +106,17 @@ def test_a_problem_too_large_to_hold_has_the_same_solution(name, monkeypatch):
         monkeypatch.setattr(design, limit, 50)
     streamed = margins_of(name, fitted(name, training, stops)[0], values, stops)
     np.testing.assert_allclose(streamed, through_gram, atol=1e-2)
+
+
+@pytest.mark.parametrize("name", ["svm", "logistic"])
+def test_the_rougher_solution_of_many_rows_is_near_the_exact_one(name, monkeypatch):
+    values, labels = blobs(200, 2600, 3, separation=0.1)
+    training, unseen, stops = training_of(values, labels), blobs(50, 2600, 3, 1, separation=0.1)[0], [1e-4, 1e-2]
+    exact = margins_of(name, fitted(name, training, stops)[0], unseen, stops)
+    for module in (linear, logistic, svm_dual):
+        monkeypatch.setattr(module, "FEW_ROWS", 50)
+    rough = margins_of(name, fitted(name, training, stops)[0], unseen, stops)
+    assert 0 < np.abs(rough - exact).max() < 0.02 * np.abs(exact).max()
 
 
 def test_scaling_counts_repeats_and_skips_missing_values():

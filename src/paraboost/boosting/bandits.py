@@ -29,6 +29,7 @@ class Bandit(NamedTuple):
     cumulative: np.ndarray  # of the arms' probabilities
     drawn: np.ndarray  # the arms of the current search
     edges: np.ndarray  # the best edge of each
+    shares: np.ndarray  # scratch: the random number that drew each
 
 
 def new_bandit(count: int, settings: BoostingSettings, random: np.random.Generator) -> Bandit:
@@ -38,7 +39,7 @@ def new_bandit(count: int, settings: BoostingSettings, random: np.random.Generat
     state["random"], state["kind"] = random.integers(2**63), kind
     state["bonus"] = BONUS / math.sqrt(count * settings.iterations * settings.arms)
     arms["probability"] = 1 / count
-    return Bandit(state, arms, np.cumsum(arms["probability"]), drawn, np.zeros(len(drawn)))
+    return Bandit(state, arms, np.cumsum(arms["probability"]), drawn, np.zeros(len(drawn)), np.zeros(len(drawn)))
 
 
 @inlined
@@ -60,15 +61,28 @@ def draw(bandit: Bandit) -> None:
     state.searches += 1
     held = 0
     while held < len(bandit.drawn):
-        share, index, span = random_share(state), 0, len(bandit.arms)
-        while span > 1:
-            half = span >> 1
-            index += half * (bandit.cumulative[np.uint64(index + half - 1)] <= share)
-            span -= half
-        if bandit.arms[index].last_search != state.searches:
-            bandit.arms[index].last_search = state.searches
-            bandit.drawn[held] = index
-            held += 1
+        wanted = bandit.drawn[held:]
+        _draw_freely(bandit, wanted)
+        for index in wanted:
+            if bandit.arms[index].last_search != state.searches:
+                bandit.arms[index].last_search = state.searches
+                bandit.drawn[held] = index
+                held += 1
+
+
+@inlined
+def _draw_freely(bandit: Bandit, arms: np.ndarray) -> None:
+    """Fill `arms`, perhaps with repeats. The binary searches go in step, so that their waits for memory overlap."""
+    shares, span = bandit.shares, len(bandit.arms)
+    for slot in range(len(arms)):
+        shares[slot], arms[slot] = random_share(bandit.state[0]), 0
+    while span > 1:
+        half = span >> 1
+        for slot in range(len(arms)):
+            # The sign bit stands in for a comparison, which would compile to a branch that is missed half the time.
+            past = shares[slot] - bandit.cumulative[np.uint64(arms[slot] + half - 1)]
+            arms[slot] += half & ~(np.float64(past).view(np.int64) >> 63)
+        span -= half
 
 
 @inlined

@@ -97,8 +97,9 @@ def _fit_bag(run: _Run, record: _Record) -> Iterator[int]:
     """Boost until the bag is fitted or the record is full, yielding the rounds of each batch."""
     blocks, examples, _ = run.searched.shape
     batch = max(1, _WORK_A_CALL // (blocks * examples * record.stumps.shape[1] * len(run.bandit.drawn)))
-    done = 0
-    while more := _boost(run, record.part(slice(done, done + batch)), _SHORTEST_BAG - done):
+    done, more = 0, batch
+    while more == batch and done < len(record.alphas):
+        more = _boost(run, record.part(slice(done, done + batch)), _SHORTEST_BAG - done)
         done += more
         yield more
 

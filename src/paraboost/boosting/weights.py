@@ -8,11 +8,12 @@ import numpy as np
 from paraboost.boosting.rounds import Round
 from paraboost.boosting.vectors import Lanes, aligned_zeros, at, lane_sum, lanes_for, padded, width
 from paraboost.kernels.jit import inlined
-from paraboost.kernels.simd import load, maximum, store, where
+from paraboost.kernels.simd import load, maximum, minimum, splat, store, where
 
 Weighting = Literal["uniform", "balanced"] | None
 
 FLOOR = 1e-20  # a weight below this falls no further, so that no sum is a slow denormal number
+_SHARE_HIGH = np.array([0, 1], np.float32)  # by leaf; a load is cheaper than a conversion
 _CHUNK = 256  # float32 sums are moved into float64 this often
 
 
@@ -70,6 +71,9 @@ def tally(vector: Lanes, weights: np.ndarray, built: Round) -> None:
         totals[cell] = partial[cell] = 0
     for start in range(0, examples, _CHUNK):
         for block in range(blocks):
+            if len(sums) == 2:
+                _tally_two_leaves(vector, weights, built, block, start)
+                continue
             for row in range(start, min(start + _CHUNK, examples)):
                 weight = load(weights, (block * examples + row) * lanes, lanes)
                 cell = 2 * outputs * at(built.leaf_of, row) + block * lanes
@@ -78,6 +82,23 @@ def tally(vector: Lanes, weights: np.ndarray, built: Round) -> None:
         for cell in range(sums.size):
             totals[cell] += partial[cell]
             partial[cell] = 0
+
+
+@inlined
+def _tally_two_leaves(vector: Lanes, weights: np.ndarray, built: Round, block: int, start: int) -> None:
+    """A chunk's four sums, kept in registers: through memory, each addition would wait for the store before it."""
+    lanes, (blocks, examples, _) = width(vector), weights.shape
+    low_positive = low_negative = high_positive = high_negative = splat(np.float32(0), lanes)
+    for row in range(start, min(start + _CHUNK, examples)):
+        weight = load(weights, (block * examples + row) * lanes, lanes)
+        high = weight * _SHARE_HIGH[np.uint64(at(built.leaf_of, row))]
+        low = weight - high
+        low_positive += maximum(low, 0)
+        low_negative -= minimum(low, 0)
+        high_positive += maximum(high, 0)
+        high_negative -= minimum(high, 0)
+    for index, part in enumerate((low_positive, low_negative, high_positive, high_negative)):
+        store(built.scratch, (index * blocks + block) * lanes, part)
 
 
 @inlined

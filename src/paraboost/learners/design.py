@@ -10,9 +10,11 @@ from paraboost.learners.blocks import cut, row_blocks, sum_over
 
 HELD_VALUES = 2**26  # a smaller matrix is made once; a larger one anew, block by block, at each pass
 GRAM_ROWS = 4096  # beyond this, the Gram matrix costs more than it saves
+FEW_ROWS = 1300  # up to here, work that grows with the cube of the rows is no dearer than the Gram matrix
 PANEL_ROWS = 256
 WIDEST_COVARIANCE = 2560
 SKETCH_ROWS, SKETCH_DIRECTIONS = 2048, 256
+SKETCH_STEP = 4  # a sketch takes at most every fourth row, and keeps at most a direction for four of its own
 
 
 @dataclass(frozen=True)
@@ -95,8 +97,10 @@ def spectrum_of(design: Design, weights: np.ndarray) -> Spectrum:
 
         # Long blocks, since each adds a whole square matrix to the sum.
         return Spectrum(*principal_axes(sum_over(moments, cut(design.rows, WIDEST_COVARIANCE), design.threads)[0]))
-    spread = slice(0, design.rows, -(-design.rows // SKETCH_ROWS))
+    spread = slice(0, design.rows, max(SKETCH_STEP, -(-design.rows // SKETCH_ROWS)))
     sketch = Design.of(design.block(spread) * roots[spread], design.threads)
-    values, vectors = (part[..., -SKETCH_DIRECTIONS:] for part in principal_axes(sketch.gram()))
-    directions = np.linalg.qr(sketch.combine(vectors).astype(np.float64))[0]
+    kept = min(SKETCH_DIRECTIONS, -(-sketch.rows // SKETCH_STEP))
+    values, vectors = (part[..., -kept:] for part in principal_axes(sketch.gram()))
+    rough = sketch.combine(vectors / np.sqrt(values)).astype(np.float64)  # orthonormal, but for float32's rounding
+    directions = rough @ np.linalg.inv(np.linalg.cholesky(rough.T @ rough)).T
     return Spectrum(values * spread.step, directions)

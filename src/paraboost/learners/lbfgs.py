@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 MEMORY = 12
-TOLERANCE = 1e-7  # of the objective, on the decrease that the next step promises
 MOST_PASSES = 500
 SUFFICIENT_DECREASE = 1e-4
 
@@ -25,9 +24,13 @@ def minimise_together(
     evaluate: Callable[[dict[int, np.ndarray]], Sequence[Evaluation]],
     starts: Sequence[np.ndarray],
     progress: Callable[[float], None],
+    tolerance: float,
 ) -> list[np.ndarray]:
-    """The minimum of each objective. `evaluate` takes the points of those still running, keyed by their index."""
-    searches = [_search(start) for start in starts]
+    """The minimum of each objective. `evaluate` takes the points of those still running, keyed by their index.
+
+    A search ends when its next step promises a decrease of less than `tolerance`, as a share of the objective.
+    """
+    searches = [_search(start, tolerance) for start in starts]
     points = {index: next(search) for index, search in enumerate(searches)}
     minima = list(starts)
     for passes in range(MOST_PASSES):
@@ -43,14 +46,14 @@ def minimise_together(
     return minima
 
 
-def _search(point: np.ndarray) -> Generator[np.ndarray, Evaluation, np.ndarray]:
+def _search(point: np.ndarray, tolerance: float) -> Generator[np.ndarray, Evaluation, np.ndarray]:
     """Yield each point to evaluate, and return the best."""
     history: History = deque(maxlen=MEMORY)
     here = yield point
     step = _newton_step(here, history)
     for _ in range(MOST_PASSES - 2):
         slope = np.vdot(here.gradient, step)
-        if -slope <= TOLERANCE * here.value:
+        if -slope <= tolerance * here.value:
             break
         there = yield point + step
         rise = there.value - here.value

@@ -10,11 +10,14 @@ from annotated_types import Interval, Len
 from paraboost.core.examples import Examples
 from paraboost.learners.arrays import check_scaling_and_stops, checked, stop_indices
 from paraboost.learners.blocks import margins_by_stop, row_blocks, sum_over
-from paraboost.learners.design import GRAM_ROWS, HELD_VALUES, Design, Spectrum
+from paraboost.learners.design import FEW_ROWS, GRAM_ROWS, HELD_VALUES, Design, Spectrum
 from paraboost.learners.interface import Cost, Model, Options
 from paraboost.learners.lbfgs import Evaluation, minimise_together
 from paraboost.learners.outputs import answers, answers_of_all, check_target, explained, mean_explanation, target_arrays
 from paraboost.learners.sample import Sample
+
+TOLERANCE = 1e-7  # as a share of the objective
+ROUGH_TOLERANCE = 1e-5  # for many examples, where the last digits would take a third of the time
 
 # From margins (stops, outputs, rows), the sample's targets (outputs, rows) and C (stops, 1, 1): the
 # losses and their first and second derivatives by the margins, each of the margins' shape.
@@ -95,7 +98,8 @@ def solve(design: Design, spectrum: Spectrum, sample: Sample, loss: Loss, stops:
         ]
 
     starts = [np.zeros((design.width, sample.outputs)) for _ in stops]
-    return np.concatenate(minimise_together(evaluate, starts, sample.progress), axis=1)
+    tolerance = TOLERANCE if design.rows <= FEW_ROWS else ROUGH_TOLERANCE
+    return np.concatenate(minimise_together(evaluate, starts, sample.progress, tolerance), axis=1)
 
 
 def logits(

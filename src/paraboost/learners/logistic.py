@@ -14,7 +14,7 @@ import numpy as np
 from paraboost.core.examples import Examples
 from paraboost.learners import linear
 from paraboost.learners.blocks import row_blocks, sum_over
-from paraboost.learners.design import Design, Spectrum, principal_axes, spectrum_of
+from paraboost.learners.design import FEW_ROWS, Design, Spectrum, principal_axes, spectrum_of
 from paraboost.learners.interface import LearnerKind, Model, Options, Training
 from paraboost.learners.sample import Sample, fit_scaling, samples, standardised
 
@@ -61,7 +61,7 @@ def _fit(sample: Sample, stops: Sequence[float]) -> Model:
     emphasis = _emphasis(sample, scaling)
     design = linear.design_of(sample, lambda examples: clipped(examples, scaling) * emphasis)
     loss = partial(_penalised_log_loss, (1 / (sample.class_weights * sample.shares.sum())).astype(np.float32))
-    if design.suits_gram:
+    if design.suits_gram and design.rows <= FEW_ROWS:
         solution = design.combine(_solve_in_row_space(design.gram(), sample, loss, stops))
     else:
         solution = linear.solve(design, spectrum_of(design, sample.weights), sample, loss, stops)
