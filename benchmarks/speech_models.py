@@ -1,4 +1,4 @@
-"""Whisper on ONNX Runtime beside the same encoder in PyTorch. Name `speed`, `long`, `sizes` or `cores` to run only that."""
+"""Whisper on ONNX Runtime beside PyTorch. Name `speed`, `long`, `sizes` or `cores` to run only that."""
 
 import time
 from collections.abc import Sequence

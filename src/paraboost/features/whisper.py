@@ -70,8 +70,8 @@ class Whisper(Pretrained):
         self.memory_mb = 300 + 3 * weights // 10**6
 
     def default_layers(self, depth: int) -> int:
-        """The top third of the layers serves transcription, and added nothing to the scores of other tasks."""
-        return math.ceil(2 * depth / 3)
+        """The top layers serve transcription. They added nothing to other tasks' scores, and lowered turbo's."""
+        return math.ceil(5 * depth / 8)
 
     def words(self, settings: "FeatureSettings") -> str:
         return (
