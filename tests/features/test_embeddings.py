@@ -164,6 +164,9 @@ def test_a_gpus_values_have_their_own_store_and_no_cpu_fills_it(wav2vec2):
     assert store_name(cpu) != store_name(gpu)
     with pytest.raises(ParaboostError, match="give the job a GPU"):
         compute_samples(noise(1), gpu)
+    assert feature_set(gpu.name).options_for_predicting(gpu.options) == cpu.options
+    union = FeatureSettings.configured(f"compare+{gpu.name}", 16000, {"hf:": gpu.options})
+    assert feature_set(union.name).options_for_predicting(union.options) == {"members": [{}, cpu.options]}
 
 
 def test_checking_a_model_does_not_import_torch(folder):

@@ -88,6 +88,10 @@ class Union(_Combination):
         identities = [member.identify(own) for member, own in self._each(settings)]
         return "+".join(identities) if any(identities) else ""
 
+    def options_for_predicting(self, options: dict) -> dict:
+        each = zip(self.members, options["members"], strict=True)
+        return {"members": [member.options_for_predicting(own) for member, own in each]}
+
     def short_name(self, name: str) -> str:
         return "+".join(member.short_name(member.name) for member in self.members)
 

@@ -59,6 +59,12 @@ class Embeddings(Pretrained):
         with self.explained():
             return TorchEncoder(self.checkpoint(settings).folder, device)
 
+    def options_for_predicting(self, options: dict) -> dict:
+        """A model that was trained with a GPU must still predict on a laptop."""
+        from paraboost.features.encoders.torch_runtime import has_device
+
+        return options if has_device(options.get("device", "cpu")) else options | {"device": "cpu"}
+
     def _require_libraries(self) -> None:
         cure = "pip install --upgrade 'paraboost[embeddings]'"
         if not (find_spec("torch") and find_spec("transformers")):

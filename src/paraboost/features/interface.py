@@ -72,6 +72,10 @@ class FeatureSet:
         """
         return ""
 
+    def options_for_predicting(self, options: dict) -> dict:
+        """A stored model's options, as this machine can follow them. They differ only in where the work is done."""
+        return options
+
     def subset_columns(self, subset: str, names: list[str]) -> list[int]:
         """Which of the columns belong to one of `subsets`."""
         raise NotImplementedError

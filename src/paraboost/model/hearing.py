@@ -123,7 +123,7 @@ def _usable_here(stored: FeatureSettings, functions: Sequence[str]) -> tuple[Fea
                 f"now {now.identity}); restore them, or train the model again"
             )
         warnings.append(f"{then.name} has been edited since the model was trained")
-    return settings, warnings
+    return replace(settings, options=feature_set(settings.name).options_for_predicting(settings.options)), warnings
 
 
 def _allowed(name: str, functions: Sequence[str]) -> str:
