@@ -16,7 +16,14 @@ RATE = 16000
 PARTITIONS = ["train"] * 4 + ["dev"] * 2 + ["test"] * 2
 PITCHES = {"calm": 120, "glad": 150, "tense": 190}
 NOISES = {"none": 0.002, "breathy": 0.008, "hoarse": 0.03}
-QUICK = {"corpus": "tiny", "learners": ["stump", "svm"], "models": 3, "iterations": 200}
+QUICK = {
+    "corpus": "tiny",
+    "learners": ["stump", "svm"],
+    "models": 3,
+    "iterations": 200,
+    "augment": 0,
+    "robustness": False,
+}
 
 
 def write_clip(path, pitch=140, noise=0.002, level=0.1, hiss=False, seed=0):

@@ -1,7 +1,9 @@
+import itertools
 import os
 
 import pytest
-from experiments import edit_table, paraboost, write_config
+import soundfile
+from experiments import edit_table, paraboost, read_rows, write_config
 
 from paraboost.core.errors import ParaboostError
 from paraboost.experiment.checking import check_experiment
@@ -25,7 +27,7 @@ def task_of(folder, corpus_keys=None, **task):
         ({"systems": [{"folds": 2}]}, "tasks.t.systems.folds is not a known key"),
         ({"learners": ["stumps"]}, "'stumps' is not known; did you mean 'stump'"),
         ({"learners": []}, "tasks.t.learners is"),
-        ({"features": "hf:"}, "features: 'hf:' is not known"),
+        ({"features": "hf:"}, "there is no feature set 'hf:'"),
         ({"resample": "smot"}, "did you mean 'smote'"),
         ({"options": {"tree": {"leafs": 4}}}, "options.tree.leafs is not a known key; did you mean 'leaves'"),
         ({"options": {"tree": {"leaves": 1}}}, "options.tree.leaves is '1'; it should be greater than or equal to 2"),
@@ -45,15 +47,29 @@ def task_of(folder, corpus_keys=None, **task):
         ({"exclude": "calm, glad"}, r"write several labels as \[one, another\]"),
         ({"exclude": ["calm", "glad"]}, "too few classes"),
         ({"threshold": 0}, "must hold plain numbers, but it has 'calm'"),
-        ({"target": "score"}, "if it holds numbers, add a `threshold`"),
+        ({"target": "score", "learners": "logistic"}, "only classifies.*use ridge"),
+        ({"target": "score", "resample": "under"}, "for regression use `none`"),
+        ({"target": "score", "metric": "uar"}, "metric: it needs a `threshold`"),
+        ({"sensitivity": 0.9}, "sensitivity: it needs a target of two classes"),
+        ({"target": "typicality", "sensitivity": 0.9}, "positive: an operating point needs it"),
+        ({"target": "typicality", "positive": "maybe"}, "no clip is 'maybe'.*no, yes"),
+        ({"include": ["calm", "sleepy"]}, "include: no clip has the label 'sleepy'"),
+        ({"relabel": {"tens": "glad"}}, "relabel: no clip has the label 'tens'; did you mean 'tense'"),
+        ({"unit": "speaker"}, "one label a speaker, and these have several: 00"),
+        ({"covariates": "emotion"}, "is the target itself"),
+        ({"matrix": True}, "matrix: it needs several corpora"),
+        ({"test_on": "tiny"}, "is also trained on"),
+        ({"resample": "smote", "augment": 2}, "needs `augment: 0`"),
+        ({"learners": "sklearn.svm:SVC"}, "add one of ours"),
         ({"target": "score", "threshold": 50}, "one side of 50"),
         ({"target": ["typicality", "diagnosis"], "typical": "fine"}, "no clip is 'fine'"),
         ({"target": ["emotion", "diagnosis"]}, "typical: it is not given"),
         ({"folds": 9}, "more than the 8 speakers"),
-        ({"folds": 1}, "give a number from 2 to 50"),
-        ({"folds": 0}, "give a number from 2 to 50"),
+        ({"folds": 1}, "give a number from 2 to"),
+        ({"folds": 0}, "give a number from 2 to"),
         ({"folds": "emotion"}, "are in several folds"),
-        ({"target": "partition"}, "the train set holds only train"),
+        ({"target": "partition"}, "only train has train, and only dev has dev"),
+        ({"target": "partition", "folds": "partition"}, "the train set of fold dev holds only"),
     ],
 )
 def test_a_bad_task_is_refused_with_its_key_value_and_cure(tiny, task, message):
@@ -113,7 +129,7 @@ def test_labels_are_printed_whatever_the_locale(tiny):
 def test_labels_that_yaml_would_take_for_other_types_stay_text(tiny):
     edit_table(tiny, lambda row: row.update(emotion={"calm": "no", "glad": "03"}.get(row["emotion"], row["diagnosis"])))
     (tiny / "config.yaml").write_text(f"{CONFIG}    exclude: [No, 03]\n")
-    assert checked(tiny / "config.yaml").tasks["t"].data.target.classes == ["breathy", "hoarse", "none"]
+    assert checked(tiny / "config.yaml").tasks["t"].data.target.question.classes == ["breathy", "hoarse", "none"]
 
 
 def test_grids_inherit_and_systems_are_named_after_their_choices(tiny):
@@ -123,7 +139,7 @@ def test_grids_inherit_and_systems_are_named_after_their_choices(tiny):
         {"learners": "tree", "class_weight": "none", "top_k": 50, "iterations": 300},
     ]
     options = {"tree": {"arms": 5}, "dnn": {"models": 2}}
-    systems = task_of(tiny, learners="dnn", options=options, systems=grids).description.systems
+    systems = task_of(tiny, learners="dnn", options=options, systems=grids).systems
     assert [(system.name, system.models) for system in systems] == [
         ("mfcc-under-dnn", 2),
         ("mfcc-context2-under-dnn", 2),
@@ -157,4 +173,61 @@ def test_speaker_normalisation_is_refused_where_it_would_erase_the_label_or_lack
 
 def test_a_two_step_target_puts_the_typical_class_first(tiny):
     target = task_of(tiny, target=["typicality", "diagnosis"]).data.target
-    assert (target.classes, target.labels[:9]) == (["none", "breathy", "hoarse"], [0, 0, 0, 1, 1, 1, 2, 2, 2])
+    assert (target.question.classes, target.labels[:9]) == (["none", "breathy", "hoarse"], [0, 0, 0, 1, 1, 1, 2, 2, 2])
+
+
+@pytest.mark.parametrize(
+    ("cells", "keys", "kind"),
+    [
+        ("1 2 3 4 5 6 7", {}, "classes"),
+        ("0.5 1.5", {}, "classes"),
+        ("1 2 3 4 5 6 7", {"kind": "regression"}, "regression"),
+        ("1 2 3 4 5 6 7", {"threshold": 3}, "regression"),
+        ("1.5 2 2.5 3 NA", {}, "regression"),
+        (" ".join(map(str, range(20, 50))), {}, "regression"),
+        ("1.5 2 2.5 3", {"kind": "classes"}, "classes"),
+    ],
+)
+def test_the_kind_follows_the_column(tiny, cells, keys, kind):
+    values = itertools.cycle(cells.split())
+    edit_table(tiny, lambda row: row.update(score=next(values)))
+    assert task_of(tiny, target="score", **keys).described.kind == kind
+
+
+def test_a_stray_word_among_scores_is_named_and_makes_no_classes(tiny):
+    edit_table(tiny, lambda row: row.update(score="<5") if row["file"] == "audio/0_0.wav" else None)
+    with pytest.raises(ParaboostError, match="must hold plain numbers, but it has '<5'"):
+        task_of(tiny, target="score")
+
+
+def test_a_class_spelt_otherwise_in_test_is_refused_with_the_pair_that_mends_it(tiny):
+    edit_table(
+        tiny,
+        lambda row: row.update(emotion="tensed") if row["file"] > "audio/6" and row["emotion"] == "tense" else None,
+    )
+    with pytest.raises(ParaboostError, match=r"only train has tense, and only test has tensed.*\{tensed: tense\}"):
+        task_of(tiny)
+    assert task_of(tiny, relabel={"Tensed": "tense"}).described.classes == ["calm", "glad", "tense"]
+
+
+def test_include_keeps_only_its_labels_and_folds_say_that_they_ignore_the_partitions(tiny):
+    task = task_of(tiny, relabel={"glad": "joy"}, include=["calm", "joy"], folds=2)
+    assert (task.described.classes, len(task.described.clips)) == (["calm", "joy"], 48)
+    assert any("`partition` column is ignored" in note for note in task.notes)
+
+
+def test_nested_aliases_are_refused_before_they_are_written_out(tiny):
+    lists = [f"      - &l{level} [{', '.join([f'*l{level - 1}' if level else 'x'] * 9)}]\n" for level in range(12)]
+    (tiny / "config.yaml").write_text(f"{CONFIG}    exclude:\n{''.join(lists)}")
+    with pytest.raises(ParaboostError, match="do not nest aliases"):
+        checked(tiny / "config.yaml")
+
+
+def test_a_rate_that_follows_the_label_is_told_before_any_work(tiny):
+    for row in read_rows(tiny / "clips.csv"):
+        if row["emotion"] == "calm":
+            soundfile.write(tiny / row["file"], soundfile.read(tiny / row["file"])[0][::2], 8000)
+    told = paraboost("check", write_config(tiny), cwd=tiny).stdout
+    assert "sampling rate gives the label away" in told
+    assert "No problems" not in told
+    assert not (tiny / "results").exists()

@@ -1,14 +1,18 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from paraboost.core.types import Event
 from paraboost.evaluation.metrics import uar
-from paraboost.learners.two_step import final_classes, step_labels, uar_of_pairs
-from paraboost.tasks.calibration import favour, fit_line, fit_scale
+from paraboost.tasks.answers import Output
+from paraboost.tasks.calibration import favour, fit_scale
 from paraboost.tasks.events.smoothing import find_events, smooth, smooth_clips
-from paraboost.tasks.tally import Tally, read_stops, read_tallies, softmax, write_tallies
+from paraboost.tasks.kinds import kind_of
+from paraboost.tasks.tally import Tally, softmax
+from paraboost.tasks.target import Question, Truth
 from paraboost.training.curves import choose_stops
+from paraboost.training.tallies import read_stops, read_tallies, write_tallies
 
 seeds = st.integers(0, 999)
 
@@ -89,18 +93,53 @@ def test_the_winner_is_always_the_most_probable(seed):
     np.testing.assert_allclose(lifted[agreed], probabilities[agreed], atol=1e-3)
 
 
-def test_margins_are_mapped_to_the_targets_scale():
-    np.testing.assert_allclose(fit_line(np.array([-1.0, 0, 1]), np.array([30.0, 50, 70])), (20, 50))
+TWO_STEPS = kind_of(Question("two_steps", list("abcd")))
+
+
+def truth_of(labels, values=None):
+    return Truth(np.asarray(labels), np.ones(len(labels), int), values)
 
 
 @given(seeds)
 def test_two_step_scores_equal_scoring_each_pair(seed):
     rng = np.random.default_rng(seed)
-    truth, first, second = rng.integers(4, size=12), rng.integers(2, size=(3, 12)), rng.integers(3, size=(5, 12))
-    expected = [[uar(truth, final_classes([one, two])) for two in second] for one in first]
-    np.testing.assert_allclose(uar_of_pairs(first, second, truth), expected)
+    truth, first, second = rng.integers(4, size=12), rng.integers(2, size=(3, 12)), rng.integers(3, size=(3, 12))
+    tallies = [Tally(1, np.eye(3)[winners], np.zeros((0, 3))) for winners in [*first, *second]]
+    expected = [[uar(truth, np.where(one == 0, 0, two + 1)) for two in second] for one in first]
+    np.testing.assert_allclose(TWO_STEPS.scores_at_stops(truth_of(truth), iter(tallies)), expected)
 
 
 def test_the_second_step_learns_only_from_atypical_clips():
-    first, second = step_labels("two_steps", np.array([0, 1, 3, -1]))
+    first, second = TWO_STEPS.step_labels(np.array([0, 1, 3, -1]))
     assert (first.tolist(), second.tolist()) == ([0, 1, 1, -1], [-1, 0, 2, -1])
+
+
+def test_a_speakers_clips_pool_their_margins_and_their_votes():
+    tally = Tally(2, np.array([[2.0, 0], [0, 8], [6, 2]]), np.array([[2, 0], [0, 2], [2, 0]]))
+    pooled = tally.pooled(np.array([0, 1, 0]))
+    assert (pooled.margins.tolist(), pooled.votes.tolist()) == ([[2, 0.5], [0, 4]], [[4, 0], [0, 2]])
+
+
+@pytest.mark.parametrize(("measure", "label"), [("sensitivity", 0), ("specificity", 1)])
+def test_an_operating_point_from_dev_keeps_its_promise_on_new_clips(measure, label):
+    kind, rng, reached = kind_of(Question("classes", ["ill", "well"], positive=0)), np.random.default_rng(0), []
+    labels = np.repeat([0, 1], 39)
+    for _ in range(300):
+        dev, test = (Output(softmax(np.eye(2)[labels] + rng.normal(size=(78, 2)))) for _ in range(2))
+        cutoffs = kind.cutoffs(truth_of(labels), dev, truth_of(labels), (measure, 0.9))
+        reached.append(np.mean(kind.conclude(test, cutoffs, None).predicted[labels == label] == label))
+    assert np.mean(reached) == pytest.approx(0.9, abs=0.012)
+
+
+def test_prediction_intervals_cover_nine_in_ten_and_the_side_follows_the_value():
+    kind, rng, covered = kind_of(Question("regression", ["low", "high"], "mae", 0.5)), np.random.default_rng(0), []
+    learnt = truth_of([0, 1], np.array([-3.0, 3.0]))
+    for _ in range(300):
+        values = rng.uniform(-3, 3, size=(2, 59))
+        dev, test = (Output(np.empty((59, 0)), values=own + rng.standard_t(3, 59)) for own in values)
+        answers = kind.conclude(test, kind.cutoffs(truth_of(values[0] > 0, values[0]), dev, learnt, None), None)
+        covered.append((answers.bounds[:, 0] <= values[1]) & (values[1] <= answers.bounds[:, 1]))
+        assert np.abs(answers.values).max() <= 3
+        assert (answers.predicted == (answers.values > 0.5)).all()
+        assert (answers.predicted == answers.probabilities.argmax(axis=1)).all()
+    assert 0.88 < np.mean(covered) < 0.95  # clipping to the range can only help

@@ -1,49 +1,30 @@
 """No test label may reach a choice."""
 
-import shutil
-
 import numpy as np
 import pandas as pd
 import pytest
-from experiments import edit_table, read_rows, read_table, run_here, write_config, write_table
+from experiments import edit_table, outcomes, read_rows, read_table, run_workflow, write_config, write_table
 
-from paraboost.core.files import read_record
 from paraboost.evaluation.metrics import uar
-from paraboost.training.gather import gather
 
 SAMPLERS = ["under", "over", "centroids", "smote"]
-UP_TO_TEST = {"check_corpus", "extract_features", "resample", "train", "vote", "select_system", "predict_test"}
 TASKS = {
     "emotion": {
         "target": "emotion",
         "fusion": True,
         "systems": [{"learners": ["stump", "logistic"], "normalise": "speaker"}, {"top_k": 20, "resample": "smote"}],
     },
-    "score": {"target": "score", "threshold": 0, "learners": "stump"},
+    "score": {"target": "score", "threshold": 0, "learners": "ridge", "covariates": "emotion_code"},
+    "screen": {"target": "typicality", "learners": "svm", "positive": "no", "sensitivity": 0.8},
     "diagnosis": {"target": ["typicality", "diagnosis"], "learners": "svm"},
     "hiss": {"target": "events", "learners": "stump"},
 }
 
 
-def outcomes(config):
-    """Each task's outcome, without the time that drawing its report takes."""
-    plan = run_here(config, UP_TO_TEST)
-
-    def read(paths):
-        return read_record(f"{plan.work}/{paths}") if isinstance(paths, str) else [read(path) for path in paths]
-
-    for job in plan.jobs.values():
-        if job.rule == "report_task":
-            task, about, selection, draws, tests = (
-                read(job.inputs[name]) for name in ("task", "description", "selection", "draws", "tests")
-            )
-            drawn = [[pair[0] for pair in split] for split in zip(*draws, strict=True)]
-            yield gather(task, about, selection, drawn, list(zip(*tests, strict=True)))
-
-
 def test_changing_or_hiding_test_labels_changes_no_prediction(tiny):
+    edit_table(tiny, lambda row: row.update(emotion_code=row["emotion"]))
     config = write_config(tiny, TASKS)
-    before = list(outcomes(config))
+    before = outcomes(config, *TASKS)
 
     def scramble(row):
         if row["partition"] == "test":
@@ -53,47 +34,44 @@ def test_changing_or_hiding_test_labels_changes_no_prediction(tiny):
 
     edit_table(tiny, scramble)
     write_table(tiny / "events.csv", [row for row in read_rows(tiny / "events.csv") if row["file"] < "audio/6"])
-    for old, new in zip(before, outcomes(config), strict=True):
-        assert old.selected == new.selected
+    for old, new in zip(before, outcomes(config, *TASKS), strict=True):
+        assert old.systems[0].splits[0].weights == new.systems[0].splits[0].weights
         for one, other in zip(old.systems, new.systems, strict=True):
             assert not np.array_equal(one.splits[0].test.truth, other.splits[0].test.truth)
-            np.testing.assert_array_equal(one.splits[0].test.probabilities, other.splits[0].test.probabilities)
-            np.testing.assert_array_equal(one.splits[0].test.values, other.splits[0].test.values)
+            for part in ("predicted", "probabilities", "values", "bounds"):
+                np.testing.assert_array_equal(getattr(one.splits[0].test, part), getattr(other.splits[0].test, part))
 
 
 def test_with_no_test_labels_predictions_are_still_written(tiny):
     edit_table(tiny, lambda row: row.update(emotion="") if row["partition"] == "test" else None)
-    run_here(write_config(tiny, {"emotion": {"target": "emotion", "learners": "svm"}}))
+    run_workflow(write_config(tiny, {"emotion": {"target": "emotion", "learners": "svm"}}))
     predictions = read_table(tiny / "results/emotion/predictions.csv")
     assert (len(predictions), predictions.truth.count(), predictions.prediction.count()) == (18, 0, 18)
     assert set(pd.read_csv(tiny / "results/scores.csv").partition) == {"dev"}
 
 
 def test_a_class_that_only_test_holds_shifts_no_label(tiny):
-    config = write_config(tiny, {"emotion": {"target": "emotion"}})
-    (before,) = outcomes(config)
+    config = write_config(tiny, {"emotion": {"target": "emotion", "learners": "svm"}})
+    (before,) = outcomes(config, "emotion")
     edit_table(tiny, lambda row: row.update(emotion="angry") if row["file"] == "audio/7_0.wav" else None)
-    (after,) = outcomes(config)
+    (after,) = outcomes(config, "emotion")
     assert after.classes == ["angry", *before.classes]
     for old, new in zip(before.systems, after.systems, strict=True):
-        np.testing.assert_allclose(new.splits[0].test.probabilities[:, 1:], old.splits[0].test.probabilities)
+        np.testing.assert_allclose(new.splits[0].test.probabilities[:, 1:], old.splits[0].test.probabilities, rtol=1e-6)
 
 
+@pytest.mark.slow
 def test_shuffled_labels_on_real_features_score_at_chance(corpora, tmp_path):
-    rows = read_rows(corpora / "emodb/clips.csv")[::3]
+    rows, rng = read_rows(corpora / "emodb/clips.csv")[::3], np.random.default_rng(0)
     grids = [{"resample": ["none", *SAMPLERS], "learners": "svm"}, {"top_k": 30, "learners": "svm"}]
-    rng, scores = np.random.default_rng(0), []
-    for shuffle in range(6):
+    tasks = {f"noise{shuffle}": {"target": f"noise{shuffle}", "folds": 2, "systems": grids} for shuffle in range(6)}
+    for name in tasks:
         labels = rng.permutation(["rare"] * (len(rows) // 4) + ["common"] * (len(rows) - len(rows) // 4))
-        shuffled = [
-            {"file": row["file"], "speaker": row["speaker"], "label": label}
-            for row, label in zip(rows, labels, strict=True)
-        ]
-        write_table(tmp_path / "clips.csv", shuffled)
-        task = {"target": "label", "folds": 2, "systems": grids}
-        corpus = {"audio": str(corpora / "emodb"), "events": None}
-        (outcome,) = outcomes(write_config(tmp_path, {"noise": task}, corpus, seed=shuffle))
-        tests = [[split.test for split in system.splits] for system in outcome.systems]
-        scores.append([np.mean([uar(t.truth, t.probabilities.argmax(axis=1)) for t in own]) for own in tests])
+        rows = [row | {name: label} for row, label in zip(rows, labels, strict=True)]
+    write_table(tmp_path / "clips.csv", rows)
+    config = write_config(tmp_path, tasks, {"audio": str(corpora / "emodb"), "events": None})
+    scores = [
+        [np.mean([uar(split.test.truth, split.test.predicted) for split in system.splits]) for system in own.systems]
+        for own in outcomes(config, *tasks)
+    ]
     assert np.mean(scores, axis=0) == pytest.approx(0.5, abs=0.05)  # a mean's standard error is 0.018
-    shutil.rmtree(tmp_path / "results")

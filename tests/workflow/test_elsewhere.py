@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from experiments import paraboost, result_bytes, run_here, write_config
+from experiments import paraboost, result_bytes, run_workflow, write_config
 
-from paraboost.experiment.running import ROOT
+from paraboost.experiment.study import ROOT
 
 pytestmark = pytest.mark.slow
 TASKS = {"emotion": {"target": "emotion", "learners": ["stump", "svm"]}}
@@ -40,7 +40,7 @@ def read_only(folder):
 
 
 def local_results(folder):
-    run_here(folder / "config.yaml", results=folder / "local")
+    run_workflow(folder / "config.yaml", results=folder / "local")
     return folder / "local"
 
 

@@ -1,8 +1,8 @@
 import pytest
-from experiments import planned, write_config
+from experiments import paraboost, write_config
 
 from paraboost.core.errors import ParaboostError
-from paraboost.planning.publishing import WORK, Results
+from paraboost.experiment.work.publishing import PAGE, WORK, Results
 
 
 @pytest.fixture
@@ -12,7 +12,7 @@ def publish(tmp_path):
         sources = {name: tmp_path / f"source{number}" for number, name in enumerate(texts)}
         for name, source in sources.items():
             source.write_text(texts[name])
-        Results(tmp_path / "results").publish(run, sources)
+        Results(tmp_path / "results").publish(PAGE, run, sources, tasks=[])
 
     return publish
 
@@ -25,9 +25,9 @@ def test_our_old_files_leave_and_the_users_stay(tmp_path, publish):
     publish("second", {"z.csv": "4"})
     assert {str(path.relative_to(results)) for path in results.glob("[a-z]*/*")} == {"a/notes.txt", "c/edited.csv"}
     assert not (results / "b").exists()
-    assert Results(results).shows("second")
+    assert Results(results).shows(PAGE, "second")
     (results / "z.csv").unlink()
-    assert not Results(results).shows("second")
+    assert not Results(results).shows(PAGE, "second")
 
 
 def test_an_edited_result_is_not_overwritten(tmp_path, publish):
@@ -43,7 +43,7 @@ def test_a_publication_that_was_cut_short_can_be_finished(tmp_path, publish, mon
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(Results, "_remove", lambda self, name: 1 / 0)
         publish("second", {"x.csv": "2"})
-    assert not any(map(Results(tmp_path / "results").shows, ["first", "second"]))
+    assert not any(Results(tmp_path / "results").shows(PAGE, run) for run in ("first", "second"))
     publish("third", {"x.csv": "3"})
     assert {path.name: path.read_text() for path in tmp_path.glob("results/*.csv")} == {"x.csv": "3"}
 
@@ -51,5 +51,14 @@ def test_a_publication_that_was_cut_short_can_be_finished(tmp_path, publish, mon
 def test_a_file_in_the_way_is_named_before_any_work(tiny):
     (tiny / "results").mkdir()
     (tiny / "results/scores.csv").write_text("my own")
-    with pytest.raises(ParaboostError, match=r"did not write.*scores\.csv"):
-        planned(write_config(tiny))
+    done = paraboost("run", write_config(tiny), cwd=tiny, check=False)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "did not write, or that were edited since: scores.csv" in done.stderr
+    assert (tiny / "results/scores.csv").read_text() == "my own"
+
+
+def test_a_damaged_ledger_is_replaced_by_its_spare(tmp_path, publish):
+    publish("first", {"x.csv": "1"})
+    (tmp_path / "results/.paraboost-files.json").write_text('{"fil')
+    publish("second", {"x.csv": "2"})
+    assert (tmp_path / "results/x.csv").read_text() == "2"

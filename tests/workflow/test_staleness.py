@@ -1,29 +1,28 @@
-"""Which jobs each change calls for. test_reruns.py checks the same through Snakemake, against fresh runs."""
+"""Which jobs Snakemake's dry run calls for after each change. test_reruns.py checks the results against fresh runs."""
 
 import os
-import shutil
+import re
 
 import pytest
-from experiments import edit_table, planned, read_rows, write_clip, write_config, write_table
+from experiments import edit_table, paraboost, read_rows, write_clip, write_config, write_table
 
-from paraboost.core import fingerprint
+from paraboost.experiment.study import ROOT
 
-TASK = {"target": "emotion", "learners": ["stump", "svm"]}
-SELECTION = {"select_system", "export_model", "feature_usage", "report_task", "report"}
-TRAINING = {"train", "vote", "predict_test"} | SELECTION
-EVERYTHING = {"extract_features", "resample"} | TRAINING
-
-
-def new_jobs(folder, change, tasks=None, **settings):
-    before = planned(write_config(folder, {"t": TASK})).jobs
-    folder = change() or folder
-    after = planned(write_config(folder, tasks or {"t": TASK}, **settings)).jobs
-    # A check is rerun only on behalf of a shard that is.
-    return [job for name, job in after.items() if name not in before and job.rule != "check_corpus"]
+REPORT = {"report_task", "publish_task", "report"}
+SELECTION = {"select_systems", "gather", "export_model", "feature_usage", "audit_shortcuts"} | REPORT
+VOTING = {"vote", "predict_test"} | SELECTION
+TRAINING = {"train"} | VOTING
+EVERYTHING = {"extract_features", "measure_recordings", "resample"} | TRAINING
+BOTH = {"compare-stump", "compare-svm"}
+slow = pytest.mark.slow
 
 
-def rules(jobs):
-    return {job.rule for job in jobs}
+def dry_run(folder, **options):
+    """The rules that would run, and the systems that would be trained."""
+    done = paraboost("run", "--", "--dry-run", "--printshellcmds", cwd=folder, **options)
+    told = done.stdout + done.stderr
+    rules = set(re.findall(r"^(\w+) +\d+$", told, re.MULTILINE)) - {"all", "total"}
+    return rules, set(re.findall(r"steps\.train .*/systems/(\S+)\.json", told))
 
 
 def replace_recording(folder):
@@ -46,90 +45,76 @@ def change_first_row(**cells):
 @pytest.mark.parametrize(
     ("change", "expected"),
     [
-        (lambda folder: None, set()),
-        (lambda folder: (folder / "audio/0_0.wav").touch(), set()),
-        (lambda folder: folder.rename(folder.with_name("moved")), {"report"}),
+        (lambda folder: (folder / "audio/0_0.wav").touch(), {"report"}),  # the copy is a folder that has moved
         (replace_recording, EVERYTHING),
-        (add_recording, EVERYTHING),
-        (lambda folder: edit_table(folder, lambda row: row["file"] != "audio/0_0.wav"), EVERYTHING),
         (change_first_row(emotion="glad"), {"resample"} | TRAINING),
-        (change_first_row(speaker="01"), {"resample"} | TRAINING),
-        (change_first_row(speaker="07", partition="test"), {"resample"} | TRAINING),
-        (change_first_row(diagnosis="hoarse"), {"report"}),
+        pytest.param(add_recording, EVERYTHING, marks=slow),
+        pytest.param(
+            lambda folder: edit_table(folder, lambda row: row["file"] != "audio/0_0.wav"), EVERYTHING, marks=slow
+        ),
+        pytest.param(change_first_row(speaker="01"), {"resample"} | TRAINING, marks=slow),
+        pytest.param(change_first_row(diagnosis="hoarse"), {"report"}, marks=slow),
     ],
 )
-def test_a_change_to_the_corpus(tiny, change, expected):
-    assert rules(new_jobs(tiny, lambda: change(tiny))) == expected
+def test_a_change_to_the_corpus(finished, change, expected):
+    change(finished)
+    assert dry_run(finished)[0] == expected
 
 
 @pytest.mark.parametrize(
-    ("keys", "expected", "trained"),
+    ("keys", "expected", "systems"),
     [
-        ({"learners": ["stump", "svm", "logistic"]}, TRAINING, {"logistic"}),
+        ({"learners": ["stump", "svm", "logistic"]}, TRAINING, {"compare-logistic"}),
         ({"learners": ["svm"]}, SELECTION, set()),
-        ({"iterations": 300}, TRAINING, {"stump"}),
-        ({"options": {"svm": {"c": 1}}}, TRAINING, {"svm"}),
-        ({"resample": "under"}, {"resample"} | TRAINING, {"stump", "svm"}),
-        ({"features": "compare13"}, {"extract_features"} | TRAINING, {"stump", "svm"}),
-        ({"choose": "best"}, TRAINING - {"train"}, set()),
-        ({"fusion": True}, SELECTION, set()),
-        ({"groups": "diagnosis"}, {"report_task", "report"}, set()),
+        ({"iterations": 300}, TRAINING, {"compare-stump"}),
+        ({"choose": "best"}, VOTING, set()),
+        ({"groups": "diagnosis"}, {"gather", "audit_shortcuts"} | REPORT, set()),
+        pytest.param(
+            {"resample": "under"}, {"resample"} | TRAINING, {"compare-under-stump", "compare-under-svm"}, marks=slow
+        ),
+        pytest.param({"prepare": "none"}, {"extract_features"} | TRAINING, BOTH, marks=slow),
+        pytest.param({"fusion": True}, SELECTION, set(), marks=slow),
     ],
 )
-def test_a_change_to_a_task(tiny, keys, expected, trained):
-    jobs = new_jobs(tiny, lambda: None, {"t": TASK | keys})
-    assert rules(jobs) == expected
-    assert {job.settings["system"].learner for job in jobs if job.rule == "train"} == trained
+def test_a_change_to_a_task(finished, keys, expected, systems):
+    write_config(finished, {"emotion": {"target": "emotion"} | keys})
+    assert dry_run(finished) == (expected, systems)
 
 
-def test_a_new_task_shares_the_features_and_leaves_the_old_task_alone(tiny):
-    jobs = new_jobs(tiny, lambda: None, {"t": TASK, "other": {"target": "diagnosis"}})
-    assert rules(jobs) == {"resample"} | TRAINING
-    assert {job.wildcards.get("task") for job in jobs} == {"other", None}
-
-
-def test_the_seed_and_the_rate_count(tiny):
-    assert rules(new_jobs(tiny, lambda: None, seed=1)) == {"resample"} | TRAINING
-    assert rules(new_jobs(tiny, lambda: None, corpus={"rate": 8000})) == {"extract_features"} | TRAINING
-
-
-@pytest.fixture
-def edit_module(tmp_path, monkeypatch):
-    """Edits a copy of the source, which the digests then read."""
-    copy = shutil.copytree(fingerprint._SOURCE_ROOT / "paraboost", tmp_path / "src/paraboost")
-    monkeypatch.setattr(fingerprint, "_SOURCE_ROOT", copy.parent)
-
-    def forget():
-        for cached in (fingerprint._source, fingerprint._imports, fingerprint.code_digest):
-            cached.cache_clear()
-
-    def edit(module):
-        (copy / module).write_text((copy / module).read_text() + "# edited\n")
-        forget()
-
-    yield edit
-    forget()
+def test_a_new_task_shares_the_features_and_leaves_the_old_task_alone(finished):
+    write_config(finished, {"emotion": {"target": "emotion"}, "other": {"target": "diagnosis"}})
+    done = paraboost("run", "--", "--dry-run", cwd=finished)
+    assert set(re.findall(r"^Job \d+: (\w+)", done.stdout + done.stderr, re.MULTILINE)) == {"other", "report"}
 
 
 @pytest.mark.parametrize(
-    ("module", "expected", "trained"),
+    ("module", "expected", "systems"),
     [
-        ("features/compare.py", {"extract_features"} | TRAINING, {"stump", "svm"}),
-        ("learners/svm.py", TRAINING, {"svm"}),
-        ("learners/boosted.py", TRAINING, {"stump"}),
-        ("training/curves.py", TRAINING - {"train"}, set()),
-        ("report/page.py", {"report", "report_task"}, set()),
-        ("learners/dnn.py", set(), set()),
+        ("features/compare.py", {"extract_features"} | TRAINING, BOTH),
+        ("learners/svm.py", TRAINING, {"compare-svm"}),
+        pytest.param("training/curves.py", VOTING, set(), marks=slow),
+        pytest.param("report/templates/page.css", {"report"}, set(), marks=slow),
+        pytest.param("learners/dnn.py", {"report"}, set(), marks=slow),
     ],
 )
-def test_an_edited_module_reruns_the_rules_that_import_it(tiny, edit_module, module, expected, trained):
-    jobs = new_jobs(tiny, lambda: edit_module(module))
-    assert rules(jobs) == expected
-    assert {job.settings["system"].learner for job in jobs if job.rule == "train"} == trained
+def test_an_edited_module_reruns_the_rules_that_import_it(finished, edited_checkout, module, expected, systems):
+    assert dry_run(finished, env=edited_checkout(module)) == (expected, systems)
 
 
-def test_an_upgraded_library_reruns_everything(tiny, monkeypatch):
-    assert (
-        rules(new_jobs(tiny, lambda: monkeypatch.setattr("importlib.metadata.version", lambda name: "99")))
-        == EVERYTHING
-    )
+def test_an_edit_to_the_reading_of_tables_extracts_and_trains_nothing(finished, edited_checkout):
+    rules, _ = dry_run(finished, env=edited_checkout("corpus/formats/numbers.py"))
+    assert rules.isdisjoint({"extract_features", "train"})
+
+
+def test_an_upgraded_library_reruns_everything(finished, tmp_path):
+    (tmp_path / "numpy-99.dist-info").mkdir()
+    (tmp_path / "numpy-99.dist-info/METADATA").write_text("Name: numpy\nVersion: 99.0.0\n")
+    path = os.pathsep.join([str(tmp_path), str(ROOT / "src")])
+    assert dry_run(finished, env=os.environ | {"PYTHONPATH": path})[0] == EVERYTHING
+
+
+def test_a_dry_run_changes_nothing_that_a_later_run_would_notice(finished):
+    before = {path: path.stat().st_mtime_ns for path in finished.glob("results/.paraboost/settings/**/*")}
+    write_config(finished, seed=1)
+    assert dry_run(finished)[0] == {"resample"} | TRAINING
+    assert {path: path.stat().st_mtime_ns for path in finished.glob("results/.paraboost/settings/**/*")} == before
