@@ -3,18 +3,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from outcomes import FRAMES, make_outcome, make_usage, settings_of
+from outcomes import FRAMES, make_outcome, settings_of
 from praatio import textgrid
 
 from paraboost.core.spreadsheet import unguard
-from paraboost.features.naming import compare_names
-from paraboost.report.page import write_page
-from paraboost.report.task import write_task
+from paraboost.report.predictions import write_records
+from paraboost.tasks.scorings import scores_of
 
 AWKWARD = ["<b>x</b>", "=1+1", "$\\alpha$ $\\nope$", "a;b", "../x", "file", "truth", "_話"]
-FEATURES = [*compare_names()[:40], "F0final_sma_amean", *AWKWARD]
-RUN = {"version": "1.2", "versions": {"numpy": "2"}, "data_digest": "abc", "seed": 0, "synthetic_tasks": ["events"]}
-PUBLISHED = {"name": "published", "title": "Beside the paper", "note": "", "columns": ["a", "b"], "rows": [["x", 1.5]]}
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
@@ -28,7 +24,6 @@ def awkward_task():
     systems = {
         "hf:a/../b $x$": settings_of("svm", features="hf:a/b"),
         "<b>x</b>": settings_of("stump", top_k=5, resample="under"),
-        "fusion": settings_of("fusion"),
     }
     outcome = make_outcome("two_steps", AWKWARD, systems, folds=3, hidden=0.2)
     return replace(outcome, clips=[replace(clip, speaker=f"<b>{clip.speaker}") for clip in outcome.clips])
@@ -36,7 +31,7 @@ def awkward_task():
 
 def events_task():
     """Its clips are segments of one recording."""
-    outcome = make_outcome("frames", ["garbage", *AWKWARD[:3]], {"tree": settings_of("tree", context=1)}, each=2)
+    outcome = make_outcome("events", ["garbage", *AWKWARD[:3]], {"tree": settings_of("tree", context=1)}, each=2)
     clips = [replace(clip, name="../long.wav", start=10.0 * at) for at, clip in enumerate(outcome.clips)]
     return replace(outcome, clips=clips)
 
@@ -45,13 +40,12 @@ def events_task():
 def results(tmp_path_factory):
     folder, svm = tmp_path_factory.mktemp("results"), {"svm": settings_of("svm")}
     tasks = {
-        "awkward": (awkward_task(), make_usage(FEATURES, AWKWARD), [PUBLISHED]),
-        "events": (events_task(), make_usage(FEATURES, AWKWARD[:2], context=1), []),
-        "blind": (make_outcome("numeric", ["low", "high"], svm, hidden=1), None, []),
+        "awkward": awkward_task(),
+        "events": events_task(),
+        "blind": make_outcome("regression", ["low", "high"], svm, hidden=1),
     }
-    for name, (outcome, usage, extra) in tasks.items():
-        write_task(outcome, usage, folder / name, extra, threads=1)
-    write_page({name: folder / name for name in tasks}, RUN, folder)
+    for name, outcome in tasks.items():
+        write_records(outcome, folder / name)
     return folder
 
 
@@ -62,14 +56,17 @@ def test_predictions_give_the_headline_score(results):
     assert len({row["file"] for row in rows}) == len(rows) == 144
     assert all(row["prediction"] == AWKWARD[np.argmax([float(row[name]) for name in columns])] for row in rows)
     recalls = [np.mean([row["prediction"] == name for row in rows if row["truth"] == name]) for name in AWKWARD]
-    key = {"task": "awkward", "system": "selected", "partition": "test", "metric": "uar"}
-    (headline,) = [row for row in read(results / "scores.csv") if key.items() <= row.items()]
-    assert float(headline["value"]) == pytest.approx(np.mean(recalls), abs=1e-6)
+    assert scores_of(awkward_task()).of("selected", "test").estimate("uar").value == pytest.approx(np.mean(recalls))
+
+
+def test_every_system_has_its_predictions_within_the_tasks_folder(results):
+    written = [path for path in results.rglob("predictions.csv") if path.is_relative_to(results / "awkward/systems")]
+    assert [len(read(path)) for path in written] == [144, 144]
 
 
 def test_unlabelled_clips_are_still_predicted(results):
     rows = read(results / "blind/predictions.csv")
-    assert list(rows[0])[5:] == ["true_value", "value", "low", "high"]
+    assert list(rows[0])[5:] == ["true_value", "value", "value_low", "value_high", "low", "high"]
     assert {(row["truth"], row["true_value"], bool(row["value"])) for row in rows} == {("", "", True)}
     assert [row["test"] for row in read(results / "blind/selection.csv")] == [""]
 
@@ -79,7 +76,7 @@ def test_selection_has_one_winner_a_split_and_it_is_the_best_on_dev(results):
     for split in ("fold0", "fold1", "fold2"):
         mine = [row for row in rows if row["split"] == split]
         assert [row for row in mine if row["selected"] == "True"] == [max(mine, key=lambda row: float(row["dev"]))]
-        assert [row["parameter"] for row in mine] == ["C", "rounds", ""]
+        assert [row["parameter"] for row in mine] == ["C", "rounds"]
 
 
 def test_frames_and_events_are_timed_within_their_recording(results):

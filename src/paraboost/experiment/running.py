@@ -64,7 +64,7 @@ def _own_narration() -> list[str]:
     LoggerPluginRegistry().register_plugin("paraboost", progress)
     os.environ[NARRATED] = "1"
     signal.signal(signal.SIGINT, _stop_at_once)
-    return ["--logger", "paraboost"]
+    return ["--logger", "paraboost", "--quiet", "all"]
 
 
 def _snakemake(study: Study, folder: Path, arguments: list[str]) -> int:

@@ -74,7 +74,8 @@ def main(run: Callable[..., None]) -> NoReturn:
         if owner and owner.is_replaced():
             raise ParaboostError("the run that started this job has ended, and another has begun")
         seal_and_move(partial, output)
-        log.write_text(f"done in {time.monotonic() - started:.2f} s\n", encoding="utf-8")
+        took = f"done in {time.monotonic() - started:.2f} s; {time.process_time():.2f} s of CPU with its start\n"
+        log.write_text(took, encoding="utf-8")
     except KeyboardInterrupt:
         status = _INTERRUPTED
     except Exception as error:
