@@ -53,6 +53,21 @@ def match_loosely(names: Sequence[str | None], locator: Locator) -> dict[str, st
     return {}
 
 
+def recordings_by_person(ids: Sequence[str | None], locator: Locator) -> dict[str, list[str]]:
+    """Each ID's files, where nearly every ID names a folder or begins some files' names, and no file has two."""
+    wanted = {_fields(name): name for name in dict.fromkeys(filter(None, ids))}
+    found = defaultdict(list)
+    for file in locator.files:
+        fields = _fields(file)
+        keys = [*map(_fields, file.split("/")[:-1]), *(fields[:count] for count in range(1, len(fields) + 1))]
+        owners = {wanted[key] for key in keys if key in wanted}
+        if len(owners) > 1:
+            return {}
+        for owner in owners:
+            found[owner].append(file)
+    return found if len(found) >= 0.8 * len(wanted) else {}
+
+
 def finds_recordings(cells: Sequence[str | None], locator: Locator) -> bool:
     sample = _sample(cells)
     return 2 * sum(len(locator.candidates(name)) == 1 for name in sample) > len(sample)

@@ -19,20 +19,14 @@ _LONGEST_HEADER = 40
 _MOST_UNNAMED_TIMES = 30  # columns of numbers; a table with more holds features
 
 
-def _header_pattern(words: str, fillers: str) -> re.Pattern[str]:
-    return re.compile(rf"(?:{fillers}){{0,3}}(?:{words})(?:{fillers}){{0,3}}")
-
-
 _TIME_FILLERS = (
     "time|timestamp|ts|t|s|secs?|seconds?|ms|msecs?|millis|milliseconds?|samples?|frames?|idx|index|pos|point|in|at|"
     "seg|segment|utt|utterance|clip|turn|audio|speech|event|zeit|temps|tiempo"
 )
 _START, _END = "start|begin|beginning|beginn|beg|anfang|debut|inicio|inizio", "end|stop|finish|ende|fin|fine|fim"
-_PLAIN_START, _PLAIN_END = _header_pattern(_START, _TIME_FILLERS), _header_pattern(_END, _TIME_FILLERS)
 # These have other meanings too, such as the age of onset or a score at t1, so they count only in pairs.
-_WEAK_START = _header_pattern("onset|offset|from|von|tmin|xmin|t0|t1", _TIME_FILLERS)
-_WEAK_END = _header_pattern("offset|to|until|bis|tmax|xmax|t1|t2", _TIME_FILLERS)
-_DURATION = _header_pattern("duration|dur|length|len|dauer|duree|duracion", _TIME_FILLERS)
+_WEAK_START, _WEAK_END = "onset|offset|from|von|tmin|xmin|t0|t1", "offset|to|until|bis|tmax|xmax|t1|t2"
+_DURATION = "duration|dur|length|len|dauer|duree|duracion"
 _MILLISECONDS = re.compile(r"ms|msecs?|millis|milliseconds?")
 _DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}")
 
@@ -102,9 +96,11 @@ class _Times:
             self._numbers[header] = times if fits else None
         return self._numbers[header]
 
-    def named(self, pattern: re.Pattern[str]) -> list[str]:
+    def named(self, words: str) -> list[str]:
         """Even times that we cannot read, such as `1m30s`, must not be passed over. Dates may."""
-        fitting = [header for header in self.free if pattern.fullmatch("".join(self.words[header]))]
+        keys = {header: key for header in self.free if re.search(words, key := "".join(self.words[header]))}
+        fillers = f"(?:{_TIME_FILLERS}){{0,3}}"
+        fitting = [header for header, key in keys.items() if re.fullmatch(f"{fillers}(?:{words}){fillers}", key)]
         firsts = {header: next(filter(None, self.table[header]), "") for header in fitting}
         return [header for header, cell in firsts.items() if re.match(r"[.-]?\d", cell) and not _DATE.match(cell)]
 
@@ -137,7 +133,7 @@ class _Times:
         def either(given: str | None, wanted: bool, candidates: Iterable[str]) -> list[str]:
             return list(dict.fromkeys(candidates)) if wanted else [given] if given else []
 
-        plain_starts, plain_ends = self.named(_PLAIN_START), self.named(_PLAIN_END)
+        plain_starts, plain_ends = self.named(_START), self.named(_END)
         starts = either(start, wants_start, plain_starts + self.named(_WEAK_START))
         ends = either(end, wants_end, plain_ends + self.named(_WEAK_END))
         pairs = [(first, last) for first in starts for last in ends if self.ordered(first, last)]
@@ -211,9 +207,11 @@ def repeating_columns(table: Table) -> list[str]:
 
 def has_id_form(table: Table, header: str) -> bool:
     """Whether the header says `id` or `code`, or every cell is like `P07`."""
-    return any(map(_ID_HEADER.fullmatch, header_words(header))) or all(
-        map(_ID_CELL.fullmatch, _distinct(table[header]))
-    )
+    return any(map(_ID_HEADER.fullmatch, header_words(header))) or are_ids(_distinct(table[header]))
+
+
+def are_ids(values: Iterable[str]) -> bool:
+    return all(map(_ID_CELL.fullmatch, values))
 
 
 def fixes_sex_or_age(table: Table, cells: Cells) -> bool:

@@ -1,5 +1,6 @@
 """The start and end that a table gives each row, and whether they fit the recordings."""
 
+import math
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from paraboost.corpus.roles import TIME_UNIT, Choices, Phrase, ticks_a_second
 Span = tuple[float | None, float | None]
 WHOLE: Span = (None, None)
 _SLACK_SECONDS = 0.1  # times are rounded by hand, and codecs pad
+_SHORTEST_LIKELY_SECONDS = 0.05
 
 
 def read_times(table: Table) -> tuple[list[Span | None], list[str]]:
@@ -95,27 +97,38 @@ class Misfit(NamedTuple):
         return f"{table.path}: {self.cause}; give {phrase(self.cure)}"
 
 
+def _unit_that_fits(segments: Sequence[Placed]) -> tuple[str, str] | None:
+    """The value for `time_unit`, and its name. In a wrong unit, segments are too short or all at their files' start."""
+    rate = segments[0].file_rate
+    for ticks, unit, words in ((1000, "ms", "milliseconds"), (rate, str(rate), "sample numbers")):
+        spans = [((each.source.start or 0) / ticks, (each.source.end or 0) / ticks) for each in segments]
+        reach = max(max(span) / max(each.file_seconds, 1e-9) for span, each in zip(spans, segments, strict=True))
+        lengths = sorted(end - start for start, end in spans if end) or [math.inf]
+        are_long_enough = lengths[len(lengths) // 2] >= _SHORTEST_LIKELY_SECONDS
+        if reach > 0.1 and are_long_enough and all(each.fits(ticks) for each in segments):
+            return unit, words
+    return None
+
+
 def explain_misfit(table: Table, segments: Sequence[Placed]) -> Misfit | None:
     """Why the times overrun the files, if the table as a whole shows it."""
     outside = [segment for segment in segments if not segment.fits()]
     if not outside:
         return None
-    rate = outside[0].file_rate
-    first = f"{outside[0].source}, which is {outside[0].file_seconds:.3g} s long"
-    for ticks in (1, 1000, rate):
-        cut = sum(segment.is_the_whole_file(ticks) for segment in outside)
-        if 2 * cut > len(outside) and 2 * sum(each.is_the_whole_file(ticks) for each in segments) > len(segments):
-            cause = (
-                f"the clips are already cut, so the times are those of the source that they came from, as in {first}"
-            )
-            return Misfit(cause, {role: None for role in ("start", "end", "duration") if table.header(role)})
-    if 2 * len(outside) <= len(segments) or TIME_UNIT in table.choices:
+    example = f"{outside[0].source}, a file of {outside[0].file_seconds:.3g} s"
+    already_cut = Misfit(
+        f"the times are those of the source, as the clips are already cut (see {example})",
+        {role: None for role in ("start", "end", "duration") if table.header(role)},
+    )
+    names = table.cells("file")
+    a_file_a_row = len(set(names)) > 0.9 * len(names)
+    for ticks in (1, 1000, outside[0].file_rate) if a_file_a_row else ():
+        if all(2 * sum(each.is_the_whole_file(ticks) for each in own) > len(own) for own in (outside, segments)):
+            return already_cut
+    if 2 * len(outside) <= len(segments):
         return None
-    for ticks, unit, words in ((1000, "ms", "milliseconds"), (rate, str(rate), "sample numbers")):
-        reach = max(
-            (each.source.end or each.source.start or 0) / ticks / max(each.file_seconds, 1e-9) for each in segments
-        )
-        # In the wrong unit, times that fit at all would all lie at the very start of their files.
-        if reach > 0.1 and all(segment.fits(ticks) for segment in segments):
-            return Misfit(f"the times look like {words}, not seconds, as in {first}", {TIME_UNIT: unit})
-    return None
+    if TIME_UNIT not in table.choices and (unit := _unit_that_fits(segments)):
+        return Misfit(f"the times look like {unit[1]}, not seconds (see {example})", {TIME_UNIT: unit[0]})
+    # Clips may have been padded or trimmed as they were cut, so their lengths need not match.
+    begin_outside = sum((each.source.start or 0) > each.file_seconds for each in segments)
+    return already_cut if a_file_a_row and 2 * begin_outside > len(segments) > 2 else None

@@ -1,5 +1,7 @@
 """Train, dev and test sets that share no speaker and no audio."""
 
+import hashlib
+import json
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import chain
@@ -7,7 +9,6 @@ from itertools import chain
 from paraboost.core import limits
 from paraboost.core.clips import Clip
 from paraboost.core.errors import ParaboostError, listing
-from paraboost.core.fingerprint import digest
 from paraboost.core.types import Split
 from paraboost.corpus.sharing import recording_of, shared_audio, sharing_pairs
 
@@ -84,9 +85,13 @@ def _stratified(classes: dict[str, set[Hashable]], seed: object) -> list[str]:
     # A class that most groups hold needs no care, and sorting by it would only make the picks less random.
     scarce = {label: (count, str(label)) for label, count in holders.items() if 2 * count <= len(classes)}
 
-    def place(group: str) -> tuple[tuple[int, str], str]:
-        rarest = min((scarce[label] for label in classes[group] if label in scarce), default=(len(classes), ""))
-        return rarest, digest(seed, group)
+    opening = json.dumps(seed)
+
+    def place(group: str) -> tuple[tuple[int, str], bytes]:
+        rarities = [scarce[label] for label in classes[group] if label in scarce]
+        # A hash, unlike a shuffle, keeps a speaker's place when others are added. Changing it changes every split.
+        drawn = hashlib.sha256(f"[{opening}, {json.dumps(group)}]".encode()).digest()
+        return min(rarities) if rarities else (len(classes), ""), drawn
 
     return sorted(classes, key=place)
 

@@ -5,13 +5,14 @@ from bisect import bisect_left, bisect_right
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, NamedTuple
-
-import numpy as np
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from paraboost.core.files import read_json, whole, write_json
 from paraboost.core.fingerprint import code_digest, digest
 from paraboost.corpus.measuring import file_state
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 class Block(NamedTuple):
@@ -35,7 +36,7 @@ class Hints(NamedTuple):
 @dataclass(frozen=True)
 class FeatureFile:
     path: Path
-    values: np.ndarray
+    values: "np.ndarray"
     features: list[str]
     blocks: list[Block]
     runs: dict[str, list[tuple[int, str | None]]]  # for each label column, the rows at which its text changes
@@ -78,6 +79,8 @@ def _parse(path: Path, hints: Hints, sink: IO[bytes]) -> dict[str, Any]:
 
 
 def _mapped(path: Path, index: dict[str, Any], numbers: Any) -> FeatureFile:
+    import numpy as np
+
     blocks = [Block(*block) for block in index["blocks"]]
     shape = blocks[-1].first + blocks[-1].size, len(index["features"])
     values = np.memmap(numbers, np.float32, "r", shape=shape)

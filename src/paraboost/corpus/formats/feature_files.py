@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
 from paraboost.core.clips import Clip
 from paraboost.core.errors import ParaboostError, listing, raise_all
 from paraboost.core.fingerprint import digest
@@ -21,6 +19,8 @@ from paraboost.corpus.partitions import partition_in_name
 from paraboost.corpus.spans import WHOLE, Span, read_spans
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from paraboost.corpus.settings import Corpus
 
 SUFFIXES = frozenset({".arff", ".csv", ".tsv", ".parquet"})
@@ -32,7 +32,7 @@ class Rows(NamedTuple):
     file: FeatureFile
     block: Block
 
-    def values(self) -> np.ndarray:
+    def values(self) -> "np.ndarray":
         return self.file.values[self.block.first : self.block.first + self.block.size]
 
     def labels(self, column: str) -> list[tuple[int, str | None]]:
@@ -188,13 +188,13 @@ def open_feature_files(
     return None if problems else FeatureFiles(files)
 
 
-class ClipRows(Mapping[str | Clip, np.ndarray]):
+class ClipRows(Mapping[str | Clip, "np.ndarray"]):
     """Each clip's rows, by its name. Segments share a name, so look those up by the `Clip` itself."""
 
     def __init__(self, rows: dict[tuple[str, Span], Rows]) -> None:
         self._rows = rows
 
-    def __getitem__(self, clip: str | Clip) -> np.ndarray:
+    def __getitem__(self, clip: str | Clip) -> "np.ndarray":
         if isinstance(clip, str):
             return self._rows[clip, WHOLE].values()
         return self._rows[clip.name, (clip.source.start, clip.source.end) if clip.source else WHOLE].values()

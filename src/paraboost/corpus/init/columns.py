@@ -7,7 +7,13 @@ from pathlib import Path
 from paraboost.core.errors import ParaboostError, listing
 from paraboost.core.types import Source
 from paraboost.corpus import lookalikes
-from paraboost.corpus.file_names import file_columns, finds_recordings, looks_like_files, match_loosely
+from paraboost.corpus.file_names import (
+    file_columns,
+    finds_recordings,
+    looks_like_files,
+    match_loosely,
+    recordings_by_person,
+)
 from paraboost.corpus.formats.numbers import parse_numbers
 from paraboost.corpus.formats.spelling import header_words
 from paraboost.corpus.formats.tables import Table
@@ -27,7 +33,8 @@ def survey_table(table: Table) -> Survey:
     require_rows(table)
     found = Survey(table, table.folder, as_given=True)
     locators = [Locator(folder) for folder in _audio_folders(table.folder)]
-    if not (any(_find_files(found, each) for each in locators) or any(_rename_files(found, each) for each in locators)):
+    ways = (_find_files, _rename_files, _give_people_their_files)
+    if not any(way(found, locator) for way in ways for locator in locators):
         _settle_for_missing_files(found)
     return found
 
@@ -90,6 +97,28 @@ def _rename_files(found: Survey, locator: Locator) -> bool:
     table[table.header("file") or "file"] = files
     name, file = next(iter(matched.items()))
     found.lines.append(f"file: the column {header!r}, whose names differ from the files', as {name} from {file}")
+    found.audio, found.as_given = locator.folder, False
+    return True
+
+
+def _give_people_their_files(found: Survey, locator: Locator) -> bool:
+    """A table with a row for each person becomes one with a row for each of their recordings."""
+    table = found.table
+    unique = [header for header, cells in table.items() if len(set(cells)) == len(cells)]
+    ids = [header for header in unique if lookalikes.names_a_person(header)]
+    ids = ids or [header for header in unique if lookalikes.has_id_form(table, header)]
+    matches = {header: matched for header in ids if (matched := recordings_by_person(table[header], locator))}
+    if len(matches) != 1 or any(table.cells("file")):
+        return False
+    ((header, matched),) = matches.items()
+    rows = [(row, file) for row, person in enumerate(table[header]) for file in matched.get(person or "", [])]
+    if absent := [person for person in table[header] if person not in matched]:
+        found.lines.append(f"left out, as no recording is named after them: {listing(absent)}")
+    table.update({name: [cells[row] for row, _ in rows] for name, cells in table.items()})
+    table[table.header("file") or "file"] = [file for _, file in rows]
+    table.lines = [table.lines[row] for row, _ in rows]
+    table.choices = {"speaker": header} if table.header("speaker") != header else {}
+    found.lines.append(f"files: {len(rows)} recordings that are named after {header!r}, or lie in a folder that is")
     found.audio, found.as_given = locator.folder, False
     return True
 

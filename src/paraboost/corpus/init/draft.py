@@ -16,7 +16,7 @@ from paraboost.corpus.init import columns
 from paraboost.corpus.init.name_fields import Candidate, Proposal, propose_pattern, summary
 from paraboost.corpus.init.own_table import describe_partitions, draw_partitions
 from paraboost.corpus.init.survey import Survey
-from paraboost.corpus.init.targets import PERSONAL, Target, find_targets
+from paraboost.corpus.init.targets import Target, find_targets
 from paraboost.corpus.locating import Locator
 from paraboost.corpus.settings import Corpus
 from paraboost.corpus.sheet import join_sheet
@@ -65,7 +65,8 @@ class Draft:
         return [name and next(found) for name in self.table.cells("file")]
 
     def _targets(self) -> list[Target]:
-        return sorted(find_targets(self.joined), key=lambda target: target.column != self.found.target)
+        targets = [target for target in find_targets(self.joined) if target.column not in self.fold_columns]
+        return sorted(targets, key=lambda target: target.column != self.found.target)
 
     def _choose_speakers(self) -> None:
         """Where no header names them, the evidence is in the cells or in the files' names."""
@@ -76,7 +77,9 @@ class Draft:
         labels = table[targets[0].column] if targets else [None] * len(table.lines)
         repeating = [h for h in lookalikes.repeating_columns(table) if not lookalikes.mixes_sexes(table, table[h])]
         personal = [header for header in repeating if lookalikes.fixes_sex_or_age(table, table[header])]
-        if found.names_may_decide and len(personal) == 1 and not lookalikes.same_grouping(table[personal[0]], labels):
+        if targets and (targets[0].is_plainly_a_label or all(other.is_a_last_resort for other in targets[1:])):
+            personal = [header for header in personal if not lookalikes.same_grouping(table[header], labels)]
+        if found.names_may_decide and len(personal) == 1:
             found.choose("speaker", personal[0], "since sex and age never change within it; do check it")
             return
         if not found.names_may_decide:
@@ -158,7 +161,7 @@ class Draft:
         targets = self._targets()
         beside = (self.table.path.with_name(f"events{suffix}") for suffix in (".csv", ".tsv", ".xlsx", ".mlf"))
         events = next((path for path in beside if path != self.table.path and path.is_file()), None)
-        self.events = events if not targets or targets[0].rank >= PERSONAL else None
+        self.events = events if not targets or targets[0].is_a_last_resort else None
         if not (targets or self.events):
             raise ParaboostError(
                 f"{self.table.path}: none of {listing(self.table)} holds labels, with two or more classes and two or "
@@ -229,6 +232,7 @@ class Draft:
         has_split = self.folds or any(self.table.cells("partition"))
         if not (has_split or found.questions):
             self.lines.append(self._draw_split(listed))
+            found.questions += findings.problems  # with the audio, which has now been read
 
     def _draw_split(self, listed: ClipTable) -> str:
         classes = self.labels if self.target and self.target.classes else [None] * len(self.table.lines)

@@ -110,6 +110,6 @@ def _is_convincing(candidate: Candidate, labels: Sequence[str | None]) -> bool:
     # `angry/7.wav` and `sad/7.wav` are a count within each class far more often than speaker 7.
     once_a_class = max(Counter(zip(candidate.speakers, labels, strict=True)).values()) == 1
     # A few values that each have one label may be patients, or finer classes. Only IDs such as `P07` settle that.
-    like_ids = all(re.fullmatch(r"[^\W\d]+\d+", speaker) for speaker in distinct)
+    like_ids = all(re.fullmatch(r"(?i)(p|s|u|id|sp|sub|pt|pat|vp|hc|pd)\d+", speaker) for speaker in distinct)
     finer_classes = any(labels) and is_within(candidate.speakers, labels) and len(distinct) <= MOST_CLASS_CODES
     return len(distinct) >= FEWEST_SPEAKERS and not (numbered and once_a_class) and (like_ids or not finer_classes)

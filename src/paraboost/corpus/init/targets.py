@@ -10,7 +10,7 @@ from paraboost.corpus.file_names import looks_like_files
 from paraboost.corpus.formats.numbers import parse_numbers
 from paraboost.corpus.formats.spelling import Cells, header_key, header_words, merge_spellings
 from paraboost.corpus.formats.tables import Table
-from paraboost.corpus.init.name_fields import MOST_CLASS_CODES
+from paraboost.corpus.init.name_fields import FEWEST_SPEAKERS, MOST_CLASS_CODES
 from paraboost.corpus.init.vocabulary import are_class_words
 from paraboost.corpus.roles import headers_in_use
 
@@ -23,7 +23,7 @@ _BOOKKEEPING_WORD = re.compile(
     r"confidence|agreement|src|source|url|licen[cs]e|author|device|utterance|version|format"
 )
 # From the most likely target to the least.
-_NAMED, _CLASS_WORDS, _CLASSES, _MEASURED, PERSONAL, _BOOKKEEPING = range(6)
+_NAMED, _CLASS_WORDS, _CLASSES, _MEASURED, _PERSONAL, _IDS, _BOOKKEEPING = range(7)
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,15 @@ class Target:
     column: str
     classes: list[str]  # empty for a measurement
     rank: int = _NAMED
+
+    @property
+    def is_plainly_a_label(self) -> bool:
+        return self.rank <= _CLASS_WORDS
+
+    @property
+    def is_a_last_resort(self) -> bool:
+        """Such as sex or age, which most tables give only as background."""
+        return self.rank >= _PERSONAL
 
     def describe(self) -> str:
         return f"{len(self.classes)} classes: {listing(self.classes)}" if self.classes else "a number to predict"
@@ -54,7 +63,9 @@ def _rank(header: str, classes: list[str]) -> int:
     if any(map(_BOOKKEEPING_WORD.fullmatch, words)) or words[-1:] == ["no"] or words == ["sample", "rate"]:
         return _BOOKKEEPING
     if any(map(_PERSONAL_WORD.fullmatch, words)):
-        return PERSONAL
+        return _PERSONAL
+    if len(classes) >= FEWEST_SPEAKERS and lookalikes.are_ids(classes):
+        return _IDS
     return _CLASS_WORDS if are_class_words(classes) else _CLASSES if classes else _MEASURED
 
 
