@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from praatio import textgrid
-from small_corpora import read, write_text
+from small_corpora import read, the_one, write_text
 
 from paraboost import ParaboostError
 from paraboost.core.types import Event
 from paraboost.corpus.events import safe_stems, settle, write_events
-from paraboost.corpus.formats.event_files import events_in_tiers, read_audacity
+from paraboost.corpus.formats.event_files import events_in_tiers, read_audacity, read_mlf
 from paraboost.corpus.formats.tiers import read_tiers
 
 TABLE = "file,speaker\nwav/a.wav,1\nwav/b.wav,2\n"
@@ -23,6 +23,8 @@ LABELS = {
     "events.csv": "File;Start;End;Label\na;0,75;1,5;filler\nA.wav;0,25;0,5;laughter\nb.wav;;;\n",
     "train.mlf": '#!MLF!#\n"*/a.lab"\n0 2500000 garbage\n2500000 5000000 laughter\n'
     '7500000 10000000 filler\n.\n"*/b.lab"\n.\n',
+    "dcase.tsv": "filename\tonset\toffset\tevent_label\na\t0.25\t0.5\tlaughter\na\t0.75\t1\tfiller\nb\t\t\t\n",
+    "lengths.csv": "Recording,begin_ms,length_ms,what\na.wav,250,250,laughter\na.wav,750,250,filler\n",
     "audacity/a.txt": "0,250000\t0,500000\tlaughter\r\n\\\t100,0\t900,0\r\n0,6\t0,6\tpoint\r\n0,75\t1,000\tfiller\r\n",
     "praat/a.TextGrid": SHORT_GRID,
 }
@@ -38,6 +40,19 @@ def test_every_format_gives_the_same_events(tmp_path, name):
     corpus, problems = read_events(tmp_path, name.partition("/")[0])
     assert (corpus.events, problems) == ([EVENTS, []], [])
     assert corpus.unlabelled == ({1} if "/" in name else set())
+
+
+def test_quoted_and_escaped_labels_in_an_mlf(tmp_path):
+    lines = ["0 1 'a b' -3.5", '1 2 "c d"', "2 3 'em", r"3 4 \303\244h", r"4 5 \'s"]
+    events = read_mlf(write_text(tmp_path / "e.mlf", "\n".join(["#!MLF!#", '"*/a.lab"', *lines, "."])))
+    assert [event.label for event in events["a"]] == ["a b", "c d", "'em", "äh", "'s"]
+
+
+def test_an_event_table_that_leaves_doubt_takes_event_columns(tmp_path):
+    write_text(tmp_path / "e.csv", "file,x,y,who,what\na,0.25,0.5,ann,laughter\n")
+    the_one(read_events(tmp_path, "e.csv")[1], "event_columns: {start: HEADER, end: HEADER, label: HEADER}")
+    corpus, problems = read_events(tmp_path, "e.csv", event_columns={"start": "x", "end": "y", "label": "what"})
+    assert (corpus.events, problems) == ([EVENTS[:1], []], [])
 
 
 def test_a_table_leaves_unlabelled_only_a_partition_that_it_never_mentions(tmp_path):

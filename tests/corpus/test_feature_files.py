@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from small_corpora import the_one, write_text
 
+from paraboost.corpus.file_features import file_features
 from paraboost.corpus.formats import feature_formats
-from paraboost.corpus.formats.feature_files import file_features
 from paraboost.corpus.reading import read_corpus
 from paraboost.corpus.settings import Corpus
 
@@ -27,6 +27,12 @@ FORMS = {
     "numeric-label.arff": CLIPS.replace("{a,b}", "numeric"),
     "unknown-label.arff": CLIPS.replace("{a,b}", "unknown"),
     "no-braces.arff": CLIPS.replace("{a,b}", "a,b"),
+    "arff-named.csv": CLIPS.replace("x numeric", "x real [-9.0, 9.0]").replace(",", " , "),
+    "weights.arff": CLIPS.replace(",a\n", ",a,{0.5}\n").replace(",?\n", ",? {2}\n"),
+    "spaces.arff": CLIPS.replace(",", "  "),
+    "tabs.arff": CLIPS.replace(",", "\t").replace("'", ""),
+    "old-mac.arff": CLIPS.replace("\n", "\r"),
+    "praat.tsv": SMILE.replace(";", "\t").replace("nan", "--undefined--"),
     "smile.csv": SMILE,
     "decimal-commas.csv": SMILE.replace(".", ","),
     "pandas.csv": ",file,x,y[1],class\n0,train_1,1.5,,a\n1,test 1,-2,3,\n",
@@ -81,6 +87,26 @@ def test_the_tables_labels_win_and_are_never_features(tmp_path):
     corpus, names, rows = load(tmp_path, {"a.arff": CLIPS}, "file,Class,X\nwav/test 1.wav,z,7\n")
     assert corpus.columns == {"file": ["wav/test 1.wav"], "Class": ["z"], "X": ["7"]}
     assert (names, rows["wav/test 1.wav"].tolist()) == (["y[1]"], [[3]])
+    assert the_one(corpus.notes, "not learnt from").endswith(": x")
+
+
+def test_numbered_people_and_folds_are_no_features(tmp_path):
+    files = {"f.csv": "name,subject,Fold No,jitter,score\na,1,1,0.5,7\nb,2,2,--undefined--,8\nc,3,1,0.25,9\n"}
+    corpus, names, _ = load(tmp_path, files, columns={"score": None})
+    assert (names, set(corpus.open_questions), corpus.columns["score"]) == (
+        ["jitter"],
+        {"subject", "Fold No"},
+        ["7", "8", "9"],
+    )
+    corpus, *_ = load(tmp_path, files, columns={"speaker": "subject"})
+    assert [clip.speaker for clip in corpus.clips] == ["1", "2", "3"]
+
+
+def test_a_last_column_that_opens_undefined_is_a_feature_also_in_utf16(tmp_path):
+    rows = [f"c{n}\t{n}\t{'--undefined--' if n < 30 else 120}" for n in range(31)]
+    (tmp_path / "f.tsv").write_text("\n".join(["file\tx\tF0 é", *rows]), "utf-16")
+    names, found = file_features(Corpus(feature_files=[tmp_path / "f.tsv"]), None)
+    assert (names, found["c30"].tolist()) == (["x", "F0 é"], [[30, 120]])
 
 
 def test_a_number_after_the_compare_set_is_a_label(tmp_path):

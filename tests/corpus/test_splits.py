@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -57,3 +58,25 @@ def test_a_folds_dev_set_ignores_its_test_labels():
 def test_too_few_speakers_are_refused():
     with pytest.raises(ParaboostError, match="too few speakers"):
         Splitter(clips_of("aabbccdd"), [{0}, {1}] * 4, 0).one_split()
+
+
+def test_each_of_hundreds_of_speakers_is_left_out_once():
+    clips = clips_of([f"s{i}" for i in range(200)])
+    splitter = Splitter(clips, [{i % 2} for i in range(200)], 0)
+    splits = splitter.by_fold(splitter.groups)
+    assert sorted(split.test for split in splits) == [[i] for i in range(200)]
+    assert {(len(split.train), len(split.dev)) for split in splits} == {(159, 40)}
+
+
+def test_a_given_dev_partition_serves_for_any_test_set():
+    clips = [
+        replace(clip, partition=side)
+        for clip, side in zip(clips_of("abcd"), ["train", "dev", "test", None], strict=True)
+    ]
+    split = Splitter(clips, [{0}] * 4, 0).with_test([3])
+    assert (split.train, split.dev, split.test) == ([0, 2], [1], [3])
+
+
+def test_nameless_clips_of_two_corpora_are_not_joined_by_their_file_names():
+    clips = [Clip("a.wav", None, digest, 1.0) for digest in "12"]
+    assert len(set(linked_groups(clips))) == 2

@@ -1,3 +1,5 @@
+import random
+
 import openpyxl
 import pytest
 from small_corpora import write_text
@@ -23,6 +25,8 @@ FORMS = {
     "spaces": CLEAN.replace(",", " , "),
     "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
     "short last row": CLEAN.replace(",?\n", ""),
+    "R's write.csv": '"file","speaker","label"\n"a.wav","03","NA"\n"b c.wav",1,"None"\n"é.wav","04",NA\n',
+    "R's write.table": '"file" "speaker" "label"\n"a.wav" "03" "NA"\n"b c.wav" 1 "None"\n"é.wav" "04" NA\n',
     "joined": CLEAN.replace("é.wav", "\ufefffile,speaker,label\né.wav"),
 }
 
@@ -30,6 +34,60 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_ways_of_saving_give_one_table(tmp_path, form):
     assert read_table(write_text(tmp_path / "t.csv", FORMS[form])) == COLUMNS
+
+
+@pytest.mark.parametrize(("codec", "name"), [("cp1252", "Windows-1252"), ("utf-16", "UTF-16"), ("utf-8-sig", "UTF-8")])
+def test_text_as_excel_saves_it(tmp_path, codec, name):
+    (tmp_path / "t.csv").write_bytes(CLEAN.encode(codec))
+    table = read_table(tmp_path / "t.csv")
+    assert (table, table.encoding) == (COLUMNS, name)
+
+
+def test_utf8_that_looks_like_no_language_is_still_utf8(tmp_path):
+    draw = random.Random(0)
+    for letters in ["§±½÷°µ²", "\u0283\u0259\u02c8\u02d0ŋ", "😀😡", "ÄÖÜÉÈ", "“”…€"] * 10:
+        labels = ["".join(draw.choices(letters, k=draw.randint(1, 6))) for _ in range(3)]
+        assert read_table(write_text(tmp_path / "t.csv", "\n".join(["label", *labels])))["label"] == labels
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [['"The ferry left.', "Then rain.", 'We walked."'], ['"Hi" she said', 'a 5" reel', "x"], ["x", "y", '"unclosed']],
+)
+def test_quotes_in_a_tsv_are_text(tmp_path, texts):
+    rows = [f"{n}.wav\t{text}\t{n}" for n, text in enumerate(texts)]
+    table = read_table(write_text(tmp_path / "t.tsv", "\n".join(["path\ttext\tlabel", *rows, ""])))
+    assert (table["text"], table["label"]) == (texts, ["0", "1", "2"])
+
+
+def test_a_tsv_may_still_quote_its_cells(tmp_path):
+    text = 'path\ttext\na.wav\t"say ""hi"""\nb.wav\t"two\nlines"\nc.wav\t"a\ttab"\nd.wav\tx\n'
+    assert read_table(write_text(tmp_path / "t.tsv", text))["text"] == ['say "hi"', "two\nlines", "a\ttab", "x"]
+
+
+def test_rs_row_names_do_not_shift_the_columns(tmp_path):
+    text = '"file"\t"label"\n"1"\t"a.wav"\t"x"\n"2"\t"b.wav"\tNA\n"3"\t"c.wav"\t"y"\n'
+    table = read_table(write_text(tmp_path / "t.txt", text))
+    assert (table["file"], table["label"]) == (["a.wav", "b.wav", "c.wav"], ["x", None, "y"])
+
+
+def test_a_manifest_of_json_lines(tmp_path):
+    text = '{"file": "a.wav", "end": 1.5, "label": "NA"}\n\n{"file": "b.wav", "end": null}\n'
+    table = read_table(write_text(tmp_path / "t.jsonl", text))
+    assert (table, table.lines) == ({"file": ["a.wav", "b.wav"], "end": ["1.5", None], "label": ["NA", None]}, [1, 3])
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["file", "label"], ["a.wav", "calm"], ["b.wav", None], ["c.wav", None]]:
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.save(tmp_path / "t.xlsx")
+    assert read_table(tmp_path / "t.xlsx")["label"] == ["calm", "calm", None]
+    book.active["XFD1000000"] = "stray"
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(ParaboostError, match="far below"):
+        read_table(tmp_path / "t.xlsx")
 
 
 def test_rows_know_their_lines(tmp_path):
@@ -92,6 +150,7 @@ def test_a_failed_look_up_is_unknown(tmp_path):
         ("t.csv", b"file,age\na.wav,1\nb.wav,1,5\n", "more cells.*line 3"),
         ("t.csv", b"file,label,Label\na,b,c\n", "several columns are named label"),
         ("t.csv", b'file,label\na,"b\nc,d\n', "line 2: a quote"),
+        ("t.csv", b'file,text\na,"b\nc,d\ne,f"\n', "line 2: a quote.*joins the rows up to line 4"),
         ("t.csv", b"f\0i\0l\0e\0", "not UTF-8"),
         ("t.xlsx", b"file,label\n", "not a readable workbook"),
         ("t.xls", b"", "not a readable workbook"),
@@ -125,6 +184,7 @@ def test_an_exact_header_wins_and_an_absent_one_is_none():
 def test_spelling_does_not_depend_on_the_rows():
     assert merge_spellings(["Very  sad", "very sad", None, "VERY SAD"]) == ["very sad", "very sad", None, "very sad"]
     assert merge_spellings(["e\u0301", "é", "Joy"]) == ["é", "é", "Joy"]
+    assert merge_spellings(["1.0", "1", "01", "v1.0"]) == ["1", "1", "01", "v1.0"]
 
 
 @pytest.mark.parametrize(

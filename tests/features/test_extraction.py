@@ -13,7 +13,7 @@ import paraboost
 from paraboost import ParaboostError
 from paraboost.audio import decoding
 from paraboost.core.types import Source
-from paraboost.corpus.formats.feature_files import file_features
+from paraboost.corpus.file_features import file_features
 from paraboost.corpus.reading import read_corpus
 from paraboost.corpus.settings import Corpus
 from paraboost.corpus.sources import find_sources

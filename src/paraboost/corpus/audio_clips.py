@@ -1,7 +1,7 @@
 """From a table's rows to clips of audio: cut where the corpus asks for it, decoded once, and long enough."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -31,6 +31,8 @@ class AudioClips:
         self.cache, self.threads = cache, threads
         self.is_cut = self.corpus.turns is not None or self.corpus.segment is not None
         self.files: dict[Path, Measurement] = {}  # the whole recordings that segments or pieces lie in
+        talkers = Counter(name for name, _ in set(zip(listed.names, listed.speakers, strict=True)))
+        self.with_several_talkers = {name for name, count in talkers.items() if count > 1}
 
     def read(self, shortest_seconds: float) -> list[RowClip]:
         rows = self._inside_their_files(self.listed.located())
@@ -92,7 +94,8 @@ class AudioClips:
         return pieces
 
     def _row_name(self, row: int, source: Source) -> str:
-        return str(Source(Path(str(self.listed.names[row])), source.start, source.end))
+        name = str(Source(Path(str(self.listed.names[row])), source.start, source.end))
+        return f"{name} ({self.listed.speakers[row]})" if self.listed.names[row] in self.with_several_talkers else name
 
     def _refuse_errors(self, sources: Sequence[Source], results: Sequence[object]) -> None:
         errors = {

@@ -16,7 +16,7 @@ from paraboost.corpus.formats.spelling import Cells, find_column, merge_spelling
 from paraboost.corpus.formats.tables import Table, read_table
 from paraboost.corpus.gaps import gap_question, settle_gaps
 from paraboost.corpus.locating import Locator
-from paraboost.corpus.lookalikes import lists_files_again
+from paraboost.corpus.lookalikes import is_within, lists_files_again
 from paraboost.corpus.opening import refuse_nameless, require_files
 from paraboost.corpus.partitions import read_partitions
 from paraboost.corpus.roles import CLIP_ROLES, TIME_UNIT, choose, in_config
@@ -79,7 +79,7 @@ class ClipTable:
         refuse_nameless(self.table, findings)
         self.feature_rows: Sequence[Rows | None] = [None] * len(self.names)
         doubtful = files.doubtful | self._join_feature_files()
-        self.speakers = read_speakers(corpus, self.table, findings)
+        self.speakers, self.spellings = read_speakers(corpus, self.table, findings)
         own = Table(self.table, self.table.path)  # the sheet's columns are properties of speakers, never speakers
         own.choices = self.table.choices
         if files.sheet is not None:
@@ -111,13 +111,18 @@ class ClipTable:
 
     def _ask_about_people(self, table: Table) -> None:
         asked = questions.person_questions(table, self.speakers, self.partitions, in_config)
-        self.questions |= asked
+        for header, question in asked.items():
+            # Even a task that only groups its scores by such a column would be scored on voices that it has heard.
+            leaks = not (is_within(table[header], self.partitions) or self.corpus.allow_shared_speakers)
+            if leaks:
+                self.findings.problems.append(question)
+            else:
+                self.questions[header] = question
         if asked or any(self.speakers) or self.corpus.speakers or self.corpus.speaker_pattern:
             return
         self.questions |= questions.id_questions(table, self.partitions)
         # A task refuses to make a split of its own from these.
-        text = "no speakers are given, so the split could not be checked for shared speakers"
-        self.findings.remark(text)
+        self.findings.remark("no speakers are given, so the split could not be checked for shared speakers")
 
     def located(self) -> dict[int, Source]:
         """By row, each clip whose file is there, once."""
@@ -137,7 +142,10 @@ class ClipTable:
             for row, (name, span) in enumerate(zip(self.names, self.spans, strict=True))
             if name and span and len(candidates[name]) == 1
         }
-        repeats = self.repeats({row: (os.path.normpath(s.path), s.start or 0, s.end) for row, s in sources.items()})
+        # With turns and no tier, each talker of one recording may have a row.
+        talkers = self.speakers if self.corpus.turns and not self.corpus.tier else [None] * len(self.names)
+        places = {row: (os.path.normpath(s.path), s.start or 0, s.end, talkers[row]) for row, s in sources.items()}
+        repeats = self.repeats(places)
         return {row: source for row, source in sources.items() if row not in repeats}
 
     def _other_way_to_files(self, locator: Locator) -> str | None:

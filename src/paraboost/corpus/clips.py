@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from paraboost.core.clips import Clip, NamedSource
+from paraboost.core.clips import Clip
 from paraboost.core.errors import ParaboostError
 from paraboost.core.types import Event
 from paraboost.corpus.findings import Note
 from paraboost.corpus.formats.spelling import find_column
 from paraboost.corpus.roles import suggest_header
-
-__all__ = ["CheckedCorpus", "Clip", "NamedSource"]
 
 
 @dataclass(frozen=True)

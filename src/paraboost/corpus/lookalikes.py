@@ -263,4 +263,4 @@ def is_no_measurement(header: str) -> bool:
     """Whether a column of numbers in a file of features is an ID or a fold, which a model must not learn from."""
     if len(header) > _LONGEST_HEADER or "_sma" in header:  # spares looking at openSMILE's thousands of names
         return False
-    return names_a_person(header) or header_key(header) in ("id", "index", "fold", "kfold", "cvfold", "foldid")
+    return names_a_person(header) or bool(re.fullmatch(rf"id|index|(k|cv)?fold({_ID_WORDS})?", header_key(header)))

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from paraboost.core.clips import Clip
 from paraboost.corpus.findings import Findings
@@ -47,12 +47,13 @@ def read_partitions(table: Table, speakers: Sequence[str | None], findings: Find
     ]
 
 
-def check_leaks(clips: Sequence[Clip], allowed: bool, findings: Findings) -> None:
+def check_leaks(clips: Sequence[Clip], spellings: Mapping[str, str], allowed: bool, findings: Findings) -> None:
+    """`spellings` are those of the speakers whose ID was written in several ways."""
     placed = [clip for clip in clips if clip.partition]
     homes = defaultdict(set)
     for clip in placed:
         if clip.speaker:
-            homes[clip.speaker].add(str(clip.partition))
+            homes[spellings.get(clip.speaker, clip.speaker)].add(str(clip.partition))
     shared = [f"{speaker} ({' and '.join(sorted(own))})" for speaker, own in homes.items() if len(own) > 1]
     pairs = [(placed[one], placed[other]) for one, other in sharing_pairs(placed, [clip.partition for clip in placed])]
     copies, overlapping = [], []

@@ -66,7 +66,7 @@ def _checked(listed: ClipTable, row_clips: list[RowClip]) -> CheckedCorpus:
     rows, clips = [row for row, _ in row_clips], [clip for _, clip in row_clips]
     findings, features = listed.findings, listed.features
     findings.mention("digital silence", list(dict.fromkeys(clip.name for clip in clips if clip.silent)))
-    check_leaks(clips, listed.corpus.allow_shared_speakers, findings)
+    check_leaks(clips, listed.spellings, listed.corpus.allow_shared_speakers, findings)
     events = _events(listed, rows, clips)
     return CheckedCorpus(
         clips,

@@ -18,13 +18,12 @@ from paraboost.corpus.locating import Locator, files_under
 from paraboost.corpus.opening import refuse_nameless, require_files
 from paraboost.corpus.questions import person_questions, time_questions
 from paraboost.corpus.roles import Choices, choose, in_command, parse_columns, suggest_header
-from paraboost.corpus.spans import explain_misfit, probe_segments, read_spans
-from paraboost.corpus.speakers import same_people
+from paraboost.corpus.spans import explain_misfit, probe_segments, read_spans, some_of
+from paraboost.corpus.speakers import mention_spellings, same_people
 
 __all__ = ["Item", "SourceList", "as_items", "find_sources", "list_sources", "parse_columns"]
 
 Item = str | os.PathLike[str]
-_PROBED_SEGMENTS = 12
 
 
 @dataclass
@@ -115,7 +114,9 @@ def _add_table(table: Table, columns: Choices, found: SourceList) -> None:
     raise_all(time_questions(table, in_command).values())
     spans, findings.problems = read_spans(table)
     refuse_nameless(table, findings)
-    names, speakers = table.cells("file"), same_people(table.cells("speaker"), findings)
+    people = same_people(table.cells("speaker"))
+    mention_spellings(people, findings)
+    names, speakers = table.cells("file"), people.speakers
     paths = {name: locator.candidates(name) or [table.folder / name] for name in dict.fromkeys(names) if name}
     unclear = [f"{name} ({' or '.join(map(str, own[:2]))})" for name, own in paths.items() if len(own) > 1]
     findings.refuse(f"{table.path}: several files fit", unclear, "write the folder and the extension")
@@ -126,7 +127,7 @@ def _add_table(table: Table, columns: Choices, found: SourceList) -> None:
         if name and span
     ]
     segments = [named.source for named in sources if named.source.start or named.source.end]
-    if misfit := explain_misfit(table, probe_segments(segments[:: len(segments) // _PROBED_SEGMENTS + 1])):
+    if misfit := explain_misfit(table, probe_segments(some_of(segments))):
         raise ParaboostError(misfit.problem(table, in_command))
     found.speaker_questions += person_questions(table, speakers, [None] * len(speakers), in_command).values()
     if markers := doubtful.get(table.header("speaker") or ""):

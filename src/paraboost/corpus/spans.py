@@ -1,9 +1,10 @@
 """The start and end that a table gives each row, and whether they fit the recordings."""
 
 import math
+import random
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from paraboost.core.errors import ParaboostError, listing
 from paraboost.core.types import Source
@@ -11,6 +12,7 @@ from paraboost.corpus.formats.numbers import parse_times
 from paraboost.corpus.formats.tables import Table
 from paraboost.corpus.roles import TIME_UNIT, Choices, Phrase, ticks_a_second
 
+Item = TypeVar("Item")
 Span = tuple[float | None, float | None]
 WHOLE: Span = (None, None)
 _SLACK_SECONDS = 0.1  # times are rounded by hand, and codecs pad
@@ -71,6 +73,11 @@ class Placed(NamedTuple):
             end is not None
             and abs((end - start) / ticks - self.file_seconds) <= _SLACK_SECONDS + self.file_seconds / 50
         )
+
+
+def some_of(items: Sequence[Item], count: int = 40) -> list[Item]:
+    """A repeatable random choice, in order. Every tenth row, say, could fall in step with a pattern in the table."""
+    return [items[index] for index in sorted(random.Random(0).sample(range(len(items)), min(count, len(items))))]
 
 
 def probe_segments(sources: Sequence[Source]) -> list[Placed]:

@@ -3,11 +3,11 @@
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from paraboost.core.errors import ParaboostError, listing
 from paraboost.corpus.findings import Findings
-from paraboost.corpus.formats.spelling import Cells, merge_spellings, speaker_key
+from paraboost.corpus.formats.spelling import Cells, merge_spellings, speaker_key, text_key
 from paraboost.corpus.formats.tables import Table
 from paraboost.corpus.lookalikes import same_grouping
 
@@ -44,35 +44,45 @@ def speakers_in_names(pattern: str, names: Sequence[str | None]) -> Cells:
     return [speakers[name] for name in names]
 
 
-def same_people(cells: Cells, findings: Findings) -> Cells:
-    """One ID for each speaker. Taking `03` and `3` for two people could put one voice on two sides of a split."""
-    written = merge_spellings(cells, key=lambda cell: " ".join(cell.casefold().split()))
+class People(NamedTuple):
+    speakers: Cells  # with one ID for each person
+    spellings: dict[str, str]  # of those whose ID was written in several ways, as `03 = 3`
+
+
+def same_people(cells: Cells) -> People:
+    """Taking `03` and `3` for two people could put one voice on two sides of a split."""
+    written = merge_spellings(cells, key=text_key)
     merged = merge_spellings(written, key=speaker_key)
     spellings = defaultdict(set)
     for speaker, spelling in set(zip(merged, written, strict=True)):
-        spellings[speaker].add(str(spelling))
-    alike = sorted(" = ".join(sorted(own)) for own in spellings.values() if len(own) > 1)
-    findings.mention("speakers whose IDs differ only in zeros or punctuation count as one", alike, weakens=False)
-    return merged
+        spellings[str(speaker)].add(str(spelling))
+    return People(merged, {speaker: " = ".join(sorted(own)) for speaker, own in spellings.items() if len(own) > 1})
 
 
-def read_speakers(corpus: "Corpus", table: Table, findings: Findings) -> Cells:
-    names, listed = table.cells("file"), same_people(table.cells("speaker"), findings)
+def mention_spellings(people: People, findings: Findings) -> None:
+    subject = "speakers whose IDs differ only in zeros or punctuation count as one"
+    findings.mention(subject, sorted(people.spellings.values()), weakens=False)
+
+
+def read_speakers(corpus: "Corpus", table: Table, findings: Findings) -> People:
+    people = same_people(table.cells("speaker"))
     if corpus.speaker_pattern is not None:
-        return _by_pattern(corpus.speaker_pattern, table, listed, findings)
-    if any(listed) and corpus.speakers != "unknown":
-        blank = [line for line, name, speaker in zip(table.lines, names, listed, strict=True) if name and not speaker]
+        people = _by_pattern(corpus.speaker_pattern, table, people.speakers, findings)
+    elif any(people.speakers) and corpus.speakers != "unknown":
+        rows = zip(table.lines, table.cells("file"), people.speakers, strict=True)
+        blank = [line for line, name, speaker in rows if name and not speaker]
         findings.refuse(f"{table.path}: no speaker on line", blank, "fill it in, or set `speakers: unknown`")
-    return listed
+    mention_spellings(people, findings)
+    return people
 
 
-def _by_pattern(pattern: str, table: Table, listed: Cells, findings: Findings) -> Cells:
+def _by_pattern(pattern: str, table: Table, listed: Cells, findings: Findings) -> People:
     names = table.cells("file")
     try:
-        speakers = same_people(speakers_in_names(pattern, names), findings)
+        speakers, spellings = same_people(speakers_in_names(pattern, names))
     except ParaboostError as error:
         findings.problems.append(str(error))
-        return [None] * len(names)
+        return People([None] * len(names), {})
     unmatched = [name for name, speaker in zip(names, speakers, strict=True) if name and not speaker]
     findings.refuse(f"speaker_pattern: '{pattern}' finds no speaker in", unmatched, "put brackets around the speaker")
     if not same_grouping(speakers, listed):
@@ -84,7 +94,7 @@ def _by_pattern(pattern: str, table: Table, listed: Cells, findings: Findings) -
         )
     if len(set(speakers)) == len(names) > 1:
         findings.remark("speaker_pattern gives every clip a speaker of its own")
-    return speakers
+    return People(speakers, spellings)
 
 
 def _spread(speakers: Cells, others: Cells, judge: str) -> list[str]:

@@ -8,7 +8,8 @@ from typing import Any
 from paraboost.core.clips import NamedSource
 from paraboost.core.errors import ParaboostError, listing, raise_all
 from paraboost.core.types import Source
-from paraboost.corpus.formats.feature_files import SUFFIXES, file_features
+from paraboost.corpus.file_features import file_features
+from paraboost.corpus.formats.feature_files import SUFFIXES
 from paraboost.corpus.reading import read_corpus
 from paraboost.corpus.settings import Corpus
 from paraboost.corpus.sources import as_items

@@ -14,7 +14,7 @@ from paraboost.steps.job import Job, main
 
 
 def _copy_from_files(corpus: str, clips: dict[str, Clip], features: FeatureSettings, stores: Path, cache: Path) -> int:
-    from paraboost.corpus.formats.feature_files import file_features
+    from paraboost.corpus.file_features import file_features
     from paraboost.corpus.settings import Corpus
 
     names, rows = file_features(Corpus.model_validate_json(corpus), cache)

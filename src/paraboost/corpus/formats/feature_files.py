@@ -1,12 +1,11 @@
 """Features made elsewhere: which rows of which file belong to each clip, and the labels that came with them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from paraboost.core.clips import Clip
-from paraboost.core.errors import ParaboostError, listing, raise_all
+from paraboost.core.errors import ParaboostError, listing
 from paraboost.core.fingerprint import digest
 from paraboost.core.types import HOP_SECONDS, Event
 from paraboost.corpus.findings import Findings
@@ -16,12 +15,11 @@ from paraboost.corpus.formats.tables import Table
 from paraboost.corpus.locating import files_under, match_names
 from paraboost.corpus.lookalikes import is_no_measurement
 from paraboost.corpus.partitions import partition_in_name
-from paraboost.corpus.spans import WHOLE, Span, read_spans
+from paraboost.corpus.spans import WHOLE, Span
 
 if TYPE_CHECKING:
     import numpy as np
 
-    from paraboost.corpus.settings import Corpus
 
 SUFFIXES = frozenset({".arff", ".csv", ".tsv", ".parquet"})
 
@@ -186,35 +184,3 @@ def open_feature_files(
             )
     findings.problems += problems
     return None if problems else FeatureFiles(files)
-
-
-class ClipRows(Mapping[str | Clip, "np.ndarray"]):
-    """Each clip's rows, by its name. Segments share a name, so look those up by the `Clip` itself."""
-
-    def __init__(self, rows: dict[tuple[str, Span], Rows]) -> None:
-        self._rows = rows
-
-    def __getitem__(self, clip: str | Clip) -> "np.ndarray":
-        if isinstance(clip, str):
-            return self._rows[clip, WHOLE].values()
-        return self._rows[clip.name, (clip.source.start, clip.source.end) if clip.source else WHOLE].values()
-
-    def __iter__(self) -> Iterator[str]:
-        return (name for name, span in self._rows if span == WHOLE)
-
-    def __len__(self) -> int:
-        return sum(1 for _ in self)
-
-
-def file_features(corpus: "Corpus", cache: Path | None) -> tuple[list[str], ClipRows]:
-    """The feature names, and each clip's rows mapped from the cache. `read_corpus` reports on the clips left out."""
-    from paraboost.corpus.clip_table import open_corpus
-
-    findings = Findings()
-    opened = open_corpus(corpus, cache, findings)
-    raise_all(findings.problems)
-    table, files = opened.table, opened.features
-    assert files is not None
-    names, (spans, _) = table.cells("file"), read_spans(table)
-    found = zip(names, spans, files.find(names, spans, findings), strict=True)
-    return files.features, ClipRows({(name, span): rows for name, span, rows in found if name and span and rows})

@@ -22,7 +22,7 @@ from paraboost.corpus.init.survey import Survey
 from paraboost.corpus.locating import Locator
 from paraboost.corpus.opening import require_rows
 from paraboost.corpus.roles import TIME_UNIT
-from paraboost.corpus.spans import explain_misfit, probe_segments, read_spans
+from paraboost.corpus.spans import explain_misfit, probe_segments, read_spans, some_of
 
 _AUDIO_FOLDER = re.compile(r"audio|wav|clips|recordings|flac|mp3|sound|speech", re.IGNORECASE)
 _FILE_WORD = re.compile(r"file|filename|path|audio|wav|clip|recording|datei|fichier|archivo")
@@ -163,11 +163,11 @@ def choose_times(found: Survey) -> None:
     found.lines.append(f"segments: {' and '.join(f'{role} is {h!r}' for role, h in headers.items())}, in {words}")
 
 
-def sampled_sources(found: Survey, count: int = 40) -> list[Source]:
-    """Of rows spread over the table, the audio that is there."""
+def sampled_sources(found: Survey) -> list[Source]:
+    """Of some of the rows, the audio that is there."""
     locator = Locator(found.audio)
     rows = list(zip(found.table.cells("file"), read_spans(found.table)[0], strict=True))
-    sampled = [(locator.candidates(name), span) for name, span in rows[:: len(rows) // count + 1] if name and span]
+    sampled = [(locator.candidates(name), span) for name, span in some_of(rows) if name and span]
     return [Source(paths[0], *span) for paths, span in sampled if len(paths) == 1]
 
 

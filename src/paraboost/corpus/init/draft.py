@@ -60,7 +60,7 @@ class Draft:
     @property
     def speakers(self) -> Cells:
         if self.pattern is None:
-            return same_people(self.table.cells("speaker"), Findings())
+            return same_people(self.table.cells("speaker")).speakers
         found = iter(self.pattern.speakers)
         return [name and next(found) for name in self.table.cells("file")]
 
@@ -171,7 +171,7 @@ class Draft:
         self.others = [target.column for target in targets]
         self.labels: Cells = merge_spellings(self.joined[self.target.column]) if self.target else []
         speakers = self.speakers
-        self.by_speaker = bool(self.target) and any(speakers) and lookalikes.is_within(speakers, self.labels)
+        self.by_speaker = bool(self.target) and all(speakers) and lookalikes.is_within(speakers, self.labels)
         self.lines.append(
             f"task: {self.target.column!r}, {self.target.describe()}"
             if self.target

@@ -1,0 +1,47 @@
+"""The features that a corpus's `feature_files` hold for each of its clips."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from paraboost.core.clips import Clip
+from paraboost.core.errors import raise_all
+from paraboost.corpus.clip_table import open_corpus
+from paraboost.corpus.findings import Findings
+from paraboost.corpus.formats.feature_files import Rows
+from paraboost.corpus.spans import WHOLE, Span, read_spans
+
+if TYPE_CHECKING:
+    from paraboost.corpus.settings import Corpus
+
+
+class ClipRows(Mapping[str | Clip, np.ndarray]):
+    """Each clip's rows, by its name. Segments share a name, so look those up by the `Clip` itself."""
+
+    def __init__(self, rows: dict[tuple[str, Span], Rows]) -> None:
+        self._rows = rows
+
+    def __getitem__(self, clip: str | Clip) -> np.ndarray:
+        if isinstance(clip, str):
+            return self._rows[clip, WHOLE].values()
+        return self._rows[clip.name, (clip.source.start, clip.source.end) if clip.source else WHOLE].values()
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name, span in self._rows if span == WHOLE)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def file_features(corpus: "Corpus", cache: Path | None) -> tuple[list[str], ClipRows]:
+    """The feature names, and each clip's rows mapped from the cache. `read_corpus` reports on the clips left out."""
+    findings = Findings()
+    opened = open_corpus(corpus, cache, findings)
+    raise_all(findings.problems)
+    table, files = opened.table, opened.features
+    assert files is not None
+    names, (spans, _) = table.cells("file"), read_spans(table)
+    found = zip(names, spans, files.find(names, spans, findings), strict=True)
+    return files.features, ClipRows({(name, span): rows for name, span, rows in found if name and span and rows})
