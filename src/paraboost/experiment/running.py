@@ -9,6 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from paraboost.core.errors import NARRATED, ParaboostError
 from paraboost.core.files import read_json
 from paraboost.experiment.reading import suggestion
@@ -18,6 +20,7 @@ from paraboost.experiment.work.folder import PAGE_RECEIPT, is_up_to_date
 
 WARNING_PREFIX = "warning: "
 _CONFIG_OPTIONS = ("--config", "-C", "--configfile", "--configfiles", "--directory", "-d")
+_DEFAULT_PROFILE = ROOT / "profiles" / "default"
 _INTERRUPTED = 130
 
 
@@ -64,17 +67,20 @@ def _own_narration() -> list[str]:
     LoggerPluginRegistry().register_plugin("paraboost", progress)
     os.environ[NARRATED] = "1"
     signal.signal(signal.SIGINT, _stop_at_once)
-    return ["--logger", "paraboost", "--quiet", "all"]
+    # The default profile is spelt out, since Snakemake announces a profile past any logger.
+    options = ["--workflow-profile", "none", "--logger", "paraboost"]
+    for key, value in yaml.safe_load((_DEFAULT_PROFILE / "config.yaml").read_bytes()).items():
+        options += [f"--{key}"] if value is True else [f"--{key}", str(value)]
+    return options
 
 
 def _snakemake(study: Study, folder: Path, arguments: list[str]) -> int:
     from snakemake.cli import main
 
     Study.started = study
-    workflow = ["--snakefile", str(ROOT / "Snakefile"), "--workflow-profile", str(ROOT / "profiles" / "default")]
     try:
         with chdir(Path.cwd()):  # Snakemake moves to `folder`
-            main([*workflow, "--directory", str(folder), *arguments])
+            main(["--snakefile", str(ROOT / "Snakefile"), "--directory", str(folder), *arguments])
     except SystemExit as stop:
         return int(bool(stop.code))
     return 0
@@ -89,8 +95,9 @@ def run(arguments: argparse.Namespace, passed_on: list[str]) -> int:
     conda = any(word.rpartition("=")[2] in ("conda", "--use-conda") for word in passed_on)
     study = Study(*find_config(arguments.config, arguments.results, arguments.data), conda=conda)
     results = study.config.results
+    verbatim = ["--workflow-profile", str(_DEFAULT_PROFILE), *options]
     if passed_on:  # they may name results as targets, or ask only for a dry run
-        return _snakemake(study, results.parent, [*options, *passed_on])
+        return _snakemake(study, results.parent, [*verbatim, *passed_on])
     study.lock()
     for name, task in study.experiment.tasks.items():
         for warning in task.warnings:
@@ -99,7 +106,7 @@ def run(arguments: argparse.Namespace, passed_on: list[str]) -> int:
         print("Nothing to be done: the results are up to date.", file=sys.stderr)
     else:
         # Someone who gives Snakemake a profile wants to hear from it.
-        if _snakemake(study, study.work, options if arguments.profile else [*options, *_own_narration()]):
+        if _snakemake(study, study.work, verbatim if arguments.profile else [*options, *_own_narration()]):
             return 1
     print("\n".join([*read_json(study.work / PAGE_RECEIPT), f"Report: {results / 'report.html'}"]))
     return 0
