@@ -10,7 +10,7 @@ from sounds import RATE, hiss, sentence
 
 from paraboost import ParaboostError
 from paraboost.audio import decoders
-from paraboost.audio.decoding import measure_audio, prepare_samples, read_audio, read_clip, read_segments
+from paraboost.audio.decoding import measure_audio, prepare_samples, read_audio, read_clip, read_clips
 from paraboost.audio.mixing import OPPOSED
 from paraboost.audio.recording import CUT_SHORT
 from paraboost.core.types import Source
@@ -94,7 +94,7 @@ def awkward(tmp_path_factory):
 def test_segments_in_any_order_are_slices_of_the_whole(awkward, spans):
     for path, whole in awkward.items():
         sources = [Source(path, first / RATE, (first + count) / RATE) for first, count in spans]
-        for (first, count), samples in zip(spans, read_segments(sources, RATE), strict=True):
+        for (first, count), (samples, _) in zip(spans, read_clips(sources, RATE), strict=True):
             np.testing.assert_allclose(samples, whole[first : first + count], atol=1e-4)
 
 

@@ -7,7 +7,7 @@ from outcomes import as_saved_model, make_outcome, settings_of
 
 from paraboost.audio.properties import PROPERTIES, RECORDING_PROPERTIES
 from paraboost.evaluation.headers import header_findings
-from paraboost.evaluation.shortcuts import TOGETHER, audit
+from paraboost.evaluation.shortcuts import TOGETHER, audit, bandwidth_notes
 from paraboost.tasks.scorings import scores_of
 
 
@@ -84,6 +84,14 @@ def test_test_labels_are_not_learnt_from():
 def test_nothing_is_audited_without_audio_or_training():
     assert not audited(outcome_of(), **dict.fromkeys(PROPERTIES, np.nan))
     assert not audited(as_saved_model(outcome_of()))
+
+
+def test_corpora_that_differ_in_bandwidth_are_named():
+    corpora, properties = ["studio"] * 20 + ["phone"] * 20, np.ones((40, len(PROPERTIES)))
+    assert not bandwidth_notes(corpora, properties)
+    assert not bandwidth_notes(corpora, properties * np.nan)
+    properties[20:, PROPERTIES.index("fall_at_4k")] += 40
+    assert "above 4 kHz, phone is 40 dB weaker than studio" in bandwidth_notes(corpora, properties)[0]
 
 
 def files(rates):

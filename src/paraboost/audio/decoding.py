@@ -36,17 +36,6 @@ def read_clips(sources: Iterable[Source], rate: int) -> Iterator[tuple[np.ndarra
     return each_source(sources, lambda recording, source: (samples_of(recording, source, rate), recording.remarks()))
 
 
-def read_segments(sources: Iterable[Source], rate: int) -> Iterator[np.ndarray | ParaboostError]:
-    """`read_clips` without the remarks."""
-    return each_source(sources, lambda recording, source: samples_of(recording, source, rate))
-
-
-def stream_audio(source: Source, rate: int) -> Iterator[np.ndarray]:
-    """The samples of `read_audio` a block at a time, for a recording of any length."""
-    with closing(Recording(source.path)) as recording:
-        yield from at_rate(recording.blocks(source, limited=False), recording.rate, rate)
-
-
 def measure_audio(source: Source) -> Measurement:
     """Decode a recording or segment, and say what it holds."""
     (found,) = measure_segments([source])

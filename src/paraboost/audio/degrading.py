@@ -3,13 +3,16 @@
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import xxhash
+from annotated_types import Interval
 
 from paraboost.audio import distortions
-from paraboost.audio.levels import active_rms, frame_length, frame_powers
+from paraboost.audio.levels import active_rms, frame_length, frame_powers, power_ratio
 from paraboost.audio.measurement import AUDIO_SUFFIXES
+from paraboost.audio.preparing import sounding_span
 from paraboost.core.errors import ParaboostError
 from paraboost.core.fingerprint import digest
 from paraboost.core.types import Source
@@ -20,22 +23,26 @@ CONDITION_WORDS = {
     "padded": "1 s of quiet before the clip",
     "telephone": "300 to 3400 Hz at 8 kHz, through an 8-bit mu-law codec",
     "noise": "synthetic murmur and mains hum, 10 dB below the speech",
-    "room": "a simulated room of 6 x 5 x 3 m",
+    "room": "a simulated room with 0.55 s of reverberation",
 }
 COPY_KINDS = ("noise", "room", "channel")  # what copies 1, 2 and 3 chiefly suffer from; copy 4 starts again
 _COPY_PREFIX = "copy"
 _PADDING_SECONDS = 1.0
 _TELEPHONE_RATE = 8000
 _OCTAVES = 31.25 * 2.0 ** np.arange(11)
+_SUSTAINED_FRAME_SECONDS, _SUSTAINED_FRAMES, _SUSTAINED_RANGE_DB = 0.03, 10, 8
 _ROOM_SECONDS = 3  # of a user's response; little is left after that
 
 
 @dataclass(frozen=True)
 class AugmentOptions:
-    """Folders of the user's own recordings, which take the place of the synthetic ones in copies."""
+    """How copies are made. Folders of the user's own recordings take the place of the synthetic ones."""
 
     noise: str | None = None
     rooms: str | None = None  # impulse responses
+    # The share of a sustained vowel's copies that are degraded. A disorder shows in a vowel's faint noise, and models
+    # learn to ignore that from even the mildest copies.
+    vowels: Annotated[float, Interval(ge=0, le=1)] = 0.1
 
 
 def copy_names(count: int) -> list[str]:
@@ -56,7 +63,8 @@ def describe_copies(count: int, options: AugmentOptions) -> str:
         "a band limit at 3 to 7 kHz, at times with a mu-law codec",
     ]
     copies = "one degraded copy" if count == 1 else f"{count} degraded copies, in turn"
-    return f"Each training clip had {copies} with {'; '.join(kinds[:count])}. Copies were never scored."
+    vowels = f" Of any sustained vowel's copies, {options.vowels:.0%} were degraded." if options.vowels < 1 else ""
+    return f"Each training clip had {copies} with {'; '.join(kinds[:count])}.{vowels} Copies were never scored."
 
 
 def options_identity(options: AugmentOptions) -> str:
@@ -64,7 +72,7 @@ def options_identity(options: AugmentOptions) -> str:
     from paraboost.audio.decoding import measure_audio
 
     found: dict[str, list[str]] = {}
-    for key, folder in vars(options).items():
+    for key, folder in (("noise", options.noise), ("rooms", options.rooms)):
         for path in _recordings(key, folder) if folder else ():
             measured = measure_audio(Source(path))
             if measured.silent:
@@ -81,7 +89,7 @@ def degrade(samples: np.ndarray, rate: int, degradation: str, options: AugmentOp
     samples : mono float32 in [-1, 1], which are left as they are
     rate : their sampling rate, in Hz
     degradation : `copy1`, `copy2` and so on, or one of `CONDITIONS`
-    options : the user's noises and rooms. Only copies use them.
+    options : how copies are made. The conditions ignore them.
 
     Returns
     -------
@@ -109,11 +117,24 @@ def degrade(samples: np.ndarray, rate: int, degradation: str, options: AugmentOp
     if degradation in CONDITIONS:
         degraded = _under_condition(samples, rate, degradation, level, random)
     else:
+        options = options or AugmentOptions()
+        if is_sustained(samples, rate) and random.random() >= options.vowels:
+            return samples
         kind = COPY_KINDS[(int(number) - 1) % len(COPY_KINDS)]
-        degraded = _copy(samples, rate, kind, level, random, options or AugmentOptions())
+        degraded = _copy(samples, rate, kind, level, random, options)
     # The level is evidence for some users, so it is put back, as far as that clips nothing.
     gain = min(_restoring_gain(samples, degraded, rate), 1 / (float(np.abs(degraded).max()) or 1))
     return np.clip(degraded * np.float32(gain), -1, 1)
+
+
+def is_sustained(samples: np.ndarray, rate: int) -> bool:
+    """Whether the sound holds one level from its start to its end, as a vowel does and speech does not."""
+    first, last = sounding_span(samples, rate)
+    powers = frame_powers(samples[first:last], round(_SUSTAINED_FRAME_SECONDS * rate))
+    if len(powers) < _SUSTAINED_FRAMES:
+        return False
+    soft, loud = np.quantile(powers, (0.15, 0.85))
+    return bool(loud < soft * power_ratio(_SUSTAINED_RANGE_DB))
 
 
 def _restoring_gain(clean: np.ndarray, degraded: np.ndarray, rate: int) -> float:

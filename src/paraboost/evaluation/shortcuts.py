@@ -1,5 +1,6 @@
 """What each property of the recordings scores without the voice, and whether that could explain a task's result."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from paraboost.evaluation.units import Units
 TOGETHER = "set of properties"
 EXPLAINING_SHARE = 0.7  # of the selected system's lead over chance
 _EXPLAINING_SHARE_TOGETHER = 0.8  # between them, the properties hold a good deal of the voice
+_KILOHERTZ = range(3, 8)
+_BANDWIDTH_GAP_DB = 20  # more than voices or microphones differ by
 _CUTS = 15
 _PENALTY = 8.0  # in clips: a step that parts fewer than this from the rest is mostly ignored
 _MOST_TRAINING_CLIPS = 5000
@@ -70,6 +73,23 @@ def audit(scores: TaskScores, properties: np.ndarray) -> list[Shortcut]:
     # Where each class has another artefact, no one property tells them all apart.
     unexplained = has_result and not any(shortcut.flagged for shortcut in alone)
     return [*alone, judged(TOGETHER, np.hstack(list(steps.values())), _EXPLAINING_SHARE_TOGETHER, unexplained)]
+
+
+def bandwidth_notes(corpora: Sequence[str], properties: np.ndarray) -> list[str]:
+    """A note if the corpora differ in bandwidth, whatever their rates. `corpora` gives each clip's."""
+    falls = properties[:, [PROPERTIES.index(f"fall_at_{kilohertz}k") for kilohertz in _KILOHERTZ]].cumsum(axis=1)
+    measured = np.isfinite(falls).all(axis=1)
+    owners = np.array(corpora)[measured]
+    names = list(dict.fromkeys(owners))
+    medians = np.array([np.median(falls[measured][owners == name], axis=0) for name in names])
+    for kilohertz, by_corpus in zip(_KILOHERTZ, medians.T, strict=False):
+        if np.ptp(by_corpus) >= _BANDWIDTH_GAP_DB:
+            return [
+                f"The corpora differ in bandwidth: above {kilohertz} kHz, {names[by_corpus.argmax()]} is "
+                f"{np.ptp(by_corpus):.0f} dB weaker than {names[by_corpus.argmin()]}. A model can tell them apart by "
+                "that, and may not carry over from one to the other."
+            ]
+    return []
 
 
 def _steps(values: np.ndarray) -> np.ndarray:

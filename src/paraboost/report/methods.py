@@ -102,8 +102,8 @@ def _inputs(systems: list[Settings], by_frame: bool) -> Iterator[str]:
 def _augmenting(system: Settings) -> str:
     if not system["augment"]:
         return "Training clips were not augmented."
-    folders = system["augment_options"]
-    return describe_copies(system["augment"], AugmentOptions(folders.get("noise"), folders.get("rooms")))
+    options = {key: value for key, value in system["augment_options"].items() if key != "identity"}
+    return describe_copies(system["augment"], AugmentOptions(**options))
 
 
 def _context(system: Settings) -> str | None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from paraboost.core.files import read_record, write_record
 from paraboost.core.records import read_settings
-from paraboost.evaluation.shortcuts import audit
+from paraboost.evaluation.shortcuts import audit, bandwidth_notes
 from paraboost.steps.job import Job, main
 from paraboost.steps.reading import clip_properties
 from paraboost.tasks.scorings import scores_of
@@ -13,7 +13,12 @@ from paraboost.training.task import TaskData
 
 def run(job: Job, task: Path, outcome: Path, properties: list[Path]) -> None:
     measured = clip_properties(read_settings(task, TaskData), properties)
-    write_record(job.output, [] if measured is None else audit(scores_of(read_record(outcome)), measured))
+    shortcuts, notes = [], []
+    if measured is not None:
+        scores = scores_of(read_record(outcome))
+        shortcuts = audit(scores, measured)
+        notes = bandwidth_notes([clip.corpus for clip in scores.outcome.clips], measured)
+    write_record(job.output, (shortcuts, notes))
 
 
 if __name__ == "__main__":

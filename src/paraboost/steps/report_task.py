@@ -1,5 +1,6 @@
 """Score one task, and write its predictions, tables and figures."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from paraboost.core.files import read_json, read_record
@@ -10,11 +11,12 @@ from paraboost.steps.job import Job, main
 
 
 def run(job: Job, outcome: Path, usage: Path, shortcuts: Path, purposes: Path, variants: list[Path]) -> None:
-    own = read_record(outcome)
+    own, (audited, notes) = read_record(outcome), read_record(shortcuts)
+    own = replace(own, notes=[*own.notes, *notes])
     others = [Variant(*about, read_record(path)) for about, path in zip(read_json(purposes), variants, strict=True)]
     job.output.mkdir()
     write_records(own, job.output)
-    found = {"usage": read_record(usage), "shortcuts": read_record(shortcuts)}
+    found = {"usage": read_record(usage), "shortcuts": audited}
     write_task(own, job.output, variants=others, threads=job.threads, **found)
 
 

@@ -140,7 +140,7 @@ class Fitter:
             return np.repeat(np.tile(by_unit[known], versions), sizes)
 
         def drawn(model: int, seed: int) -> np.ndarray:
-            units, version = versions_drawn(self.system, model, indices[model % len(indices)], seed)
+            units, version = versions_drawn(self.system, indices[model % len(indices)], seed)
             return _examples_of_units(version * len(known) + units, sizes)
 
         # Clips that share a decision share one weight, or a person with many recordings would dominate.
