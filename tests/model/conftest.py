@@ -4,7 +4,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from experiments import edit_table, read_rows, run_workflow, write_config, write_table
+from experiments import edit_table
+from saved_models import train
 
 import paraboost
 
@@ -13,7 +14,6 @@ import numpy as np
 def features(samples, rate):
     return {"pitch": np.abs(np.fft.rfft(samples)).argmax() * rate / len(samples), "peak": samples.max()}
 """
-SHARED = {"features": "egemaps", "augment": 0, "robustness": False, "models": 2, "iterations": 50}
 TASKS = {
     "classes": {"target": "emotion", "features": ["egemaps", "compare/prosody"], "learners": ["stump", "logistic"]},
     "stumps": {"target": "emotion", "learners": "stump", "models": 1, "top_k": 20},
@@ -29,7 +29,7 @@ TASKS = {
 
 @pytest.fixture(scope="session")
 def study(tiny_original, tmp_path_factory) -> Path:
-    """The tiny corpus with `results/` for each of TASKS, and `new.csv`, which lists its test clips."""
+    """The tiny corpus after `saved_models.train`."""
     folder = shutil.copytree(tiny_original, tmp_path_factory.mktemp("models") / "study")
 
     def add_details(row):
@@ -39,13 +39,11 @@ def study(tiny_original, tmp_path_factory) -> Path:
         )
 
     edit_table(folder, add_details)
-    write_table(folder / "new.csv", [row for row in read_rows(folder / "clips.csv") if row["partition"] == "test"])
     (folder / "pitch_of_tests.py").write_text(OWN_FUNCTION)
-    config = write_config(folder, {name: SHARED | task for name, task in TASKS.items()})
-    run_workflow(config, *(f"{name}/{file}" for name in TASKS for file in ("model.paraboost", "predictions.csv")))
+    train(folder, TASKS)
     return folder
 
 
 @pytest.fixture(scope="session")
 def model(study):
-    return lambda task: paraboost.load(study / "results" / task / "model.paraboost")
+    return lambda task: paraboost.load(study / task / "model.paraboost")

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 from experiments import paraboost as command
 from experiments import read_table
+from saved_models import new_clips
 from sklearn import metrics
 
 import paraboost
@@ -10,18 +11,13 @@ from paraboost import ParaboostError
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-def new_clips(study):
-    table = read_table(study / "new.csv")
-    return table.assign(file=[str(study / name) for name in table.file])
-
-
 def value(scores, metric):
     return scores.set_index("metric").value[metric]
 
 
 @pytest.mark.parametrize("task", ["classes", "two_steps", "by_speaker", "by_corpus"])
 def test_the_score_is_that_of_the_run_and_training_clips_are_left_out(study, model, task):
-    tested = read_table(study / "results" / task / "predictions.csv")
+    tested = read_table(study / task / "predictions.csv")
     with pytest.warns(UserWarning, match="trained on them or on their speakers: 54 recordings"):
         scores = paraboost.evaluate(model(task), study / "clips.csv")
     assert value(scores, "uar") == pytest.approx(
@@ -30,13 +26,13 @@ def test_the_score_is_that_of_the_run_and_training_clips_are_left_out(study, mod
 
 
 def test_numbers_speakers_and_events_are_scored(study, model):
-    tested = read_table(study / "results/regression/predictions.csv")
+    tested = read_table(study / "regression/predictions.csv")
     mae = metrics.mean_absolute_error(tested.true_value, tested.value)
     assert value(paraboost.evaluate(model("regression"), new_clips(study)), "mae") == pytest.approx(mae, rel=1e-3)
-    tested = read_table(study / "results/patients/speaker_predictions.csv")
+    tested = read_table(study / "patients/speaker_predictions.csv")
     right = 100 * (tested.truth == tested.prediction).mean()
     assert value(paraboost.evaluate(model("patients"), study / "new.csv"), "uar") == right
-    tested = read_table(study / "results/events/predictions.csv")
+    tested = read_table(study / "events/predictions.csv")
     scores = paraboost.evaluate(model("events"), study / "new.csv", events=study / "events.csv")
     assert value(scores, "uaauc") == pytest.approx(
         100 * metrics.roc_auc_score(tested.truth == "hiss", tested.hiss), abs=0.1
@@ -73,7 +69,7 @@ def test_what_would_mislead_is_refused(study, model):
 
 
 def test_the_command_writes_a_page_but_over_no_other_results(study, tmp_path):
-    arguments = ["evaluate", study / "results/classes/model.paraboost", study / "new.csv"]
+    arguments = ["evaluate", study / "classes/model.paraboost", study / "new.csv"]
     done = command(*arguments, cwd=tmp_path)
     scores = pd.read_csv(tmp_path / "evaluation/scores.csv").set_index("metric")
     assert f"{scores.value['uar']:.1f}" in done.stdout

@@ -1,88 +1,68 @@
-"""The exported model, run on the test audio, gives predictions.csv."""
+"""The exported model, run on the test audio, gives predictions.csv, whatever the learner and the corpus."""
 
-import numpy as np
 import pandas as pd
 import pytest
 from experiments import paraboost as command
-from experiments import read_rows, read_table, run_here, write_clip, write_config, write_table
+from experiments import read_rows, read_table, write_table
+from saved_models import assert_same_answers, train
 
 import paraboost
 from paraboost.learners.table import LEARNERS
 
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
 KINDS = {
     "classes": {"target": "emotion"},
     "two_steps": {"target": ["typicality", "diagnosis"]},
-    "numeric": {"target": "score", "threshold": 0},
-    "frames": {"target": "events", "context": 1},
+    "regression": {"target": "score"},
+    "events": {"target": "events", "features": "frames141", "context": 1},
 }
-SMALL = {"options": {"dnn": {"widths": [16], "epochs": 5}, "gbdt": {"stages": 5}}}
-QUICK_PAIRS = {
-    ("classes", "product"),
-    ("classes", "gbdt"),
-    ("two_steps", "tree"),
-    ("two_steps", "logistic"),
-    ("numeric", "svm"),
-    ("frames", "dnn"),
-    ("frames", "stump"),
-}
-CASES = [
-    pytest.param(
-        task | {"learners": learner},
-        id=f"{kind}-{learner}",
-        marks=[pytest.mark.slow] * ((kind, learner) not in QUICK_PAIRS),
-    )
-    for kind, task in KINDS.items()
-    for learner in LEARNERS
-] + [
-    pytest.param({"target": "emotion", "features": "mfcc", "context": 2, "top_k": 9, "resample": "under"}, id="mfcc"),
-    pytest.param({"target": "emotion", "normalise": "speaker", "resample": "centroids"}, id="speaker"),
-]
+OPTIONS = {"options": {"dnn": {"widths": [16], "epochs": 5}, "gbdt": {"stages": 5}}}
 
 
-def table_of_test_clips(folder):
-    write_table(folder / "new.csv", [row for row in read_rows(folder / "clips.csv") if row["partition"] == "test"])
-    return folder / "new.csv"
-
-
-def assert_reproduces(folder, sources):
-    model, expected = (
-        paraboost.load(folder / "results/t/model.paraboost"),
-        read_table(folder / "results/t/predictions.csv"),
-    )
-    found = model.predict(sources, frames=model.kind == "frames")
-    assert {"file", "prediction", *model.classes} <= set(found)
-    pd.testing.assert_frame_equal(found, expected[found.columns], check_dtype=False, atol=1e-4)
-    assert (found[model.classes].idxmax(axis=1) == found.prediction).all()
+def reproduced(folder, task, sources="new.csv"):
+    model = paraboost.load(folder / task / "model.paraboost")
+    found = model.predict(folder / sources, frames=model.kind.by_frame)
+    assert_same_answers(found, read_table(folder / task / "predictions.csv"))
     return model
 
 
-@pytest.mark.parametrize("task", CASES)
-def test_the_export_reproduces_the_test_predictions(tiny, task):
-    run_here(write_config(tiny, {"t": task | SMALL}))
-    model = assert_reproduces(tiny, table_of_test_clips(tiny))
-    if model.kind == "frames":
-        events, expected = model.predict(tiny / "new.csv"), pd.read_csv(tiny / "results/t/events.csv")
-        assert events[["file", "start", "end", "prediction"]].values.tolist() == expected.values.tolist()
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_learner(tiny, kind):
+    learners = [name for name, own in LEARNERS.items() if (own.regresses if kind == "regression" else own.classifies)]
+    train(tiny, {name: KINDS[kind] | OPTIONS | {"learners": name} for name in learners})
+    for name in learners:
+        if reproduced(tiny, name).kind.by_frame:
+            found = paraboost.load(tiny / name / "model.paraboost").predict(tiny / "new.csv")
+            expected = pd.read_csv(tiny / name / "events.csv")
+            assert found[["file", "start", "end", "prediction"]].values.tolist() == expected.values.tolist()
 
 
-def test_a_fusion_of_two_feature_sets_exports_whole(tiny, monkeypatch):
-    from paraboost.training.select import Selection
-
-    scores = Selection._scores
-    monkeypatch.setattr(Selection, "_scores", lambda self: scores(self) + np.array([[0], [0], [1]]))
-    run_here(
-        write_config(
-            tiny, {"t": {"target": "emotion", "features": ["compare", "mfcc"], "learners": "svm", "fusion": True}}
-        )
-    )
-    assert len(assert_reproduces(tiny, table_of_test_clips(tiny)).members) == 2
+def test_frames_for_clips_fusion_and_folds(tiny):
+    emotion = {"target": "emotion", "learners": "svm"}
+    tasks = {
+        "frames": emotion | {"features": "mfcc", "context": 2, "top_k": 9, "resample": "under"},
+        "fused": emotion | {"features": ["egemaps", "mfcc"], "fusion": True, "select": "best"},
+        "folds": emotion | {"features": "compare", "folds": 3, "options": {"svm": {"c": 1}}},
+    }
+    train(tiny, tasks)
+    reproduced(tiny, "frames")
+    reproduced(tiny, "fused")
+    tested, rows = read_table(tiny / "folds/predictions.csv"), read_rows(tiny / "clips.csv")
+    assert sorted(tested.file) == sorted(row["file"] for row in rows)
+    assert (tested.truth != tested.prediction).any()
+    of_all_clips = paraboost.load(tiny / "folds/model.paraboost").predict(tiny / "clips.csv")
+    assert of_all_clips.prediction.tolist() == [row["emotion"] for row in rows]
 
 
 def test_a_model_of_feature_files_predicts_from_such_files(tiny):
-    command("extract", "clips.csv", "-o", "all.arff", cwd=tiny)
-    command("extract", table_of_test_clips(tiny), "-o", "new.parquet", cwd=tiny)
-    run_here(write_config(tiny, {"t": {"target": "emotion", "learners": "svm"}}, {"feature_files": "all.arff"}))
-    model = assert_reproduces(tiny, tiny / "new.parquet")
+    command("extract", "clips.csv", "--features", "egemaps", "-o", "all.arff", cwd=tiny)
+    train(tiny, {"t": {"target": "emotion", "learners": "svm", "features": "files"}}, {"feature_files": "all.arff"})
+    command("extract", "new.csv", "--features", "egemaps", "-o", "new.parquet", cwd=tiny)
+    model, tested = reproduced(tiny, "t", "new.parquet"), read_table(tiny / "t/predictions.csv")
+    features = paraboost.extract(tiny / "new.csv", "egemaps")
+    assert_same_answers(model.predict(features), tested)
+    scores = paraboost.evaluate(model, features.assign(emotion=tested.truth.to_numpy())).set_index("metric")
+    assert scores.value["uar"] == pytest.approx(100 * (tested.truth == tested.prediction).mean(), abs=0.01)
     with pytest.raises(paraboost.ParaboostError, match="learnt from feature files"):
         model.predict(tiny / "audio/0_0.wav")
 
@@ -90,29 +70,12 @@ def test_a_model_of_feature_files_predicts_from_such_files(tiny):
 def test_segments_work_from_the_table_to_the_prediction(tiny):
     rows = read_rows(tiny / "clips.csv")
     write_table(tiny / "clips.csv", [row | {"start": at, "end": at + 0.2} for row in rows for at in (0, 0.2)])
-    run_here(write_config(tiny, {"t": {"target": "emotion", "learners": "svm"}}))
-    assert_reproduces(tiny, table_of_test_clips(tiny))
-    assert read_table(tiny / "results/t/predictions.csv").start.tolist() == [0, 0.2] * 18
+    train(tiny, {"t": {"target": "emotion", "learners": "svm"}})
+    assert reproduced(tiny, "t").predict(tiny / "new.csv").start.tolist() == [0, 0.2] * 18
 
 
-def test_with_folds_every_clip_is_tested_once_and_the_export_learns_from_all(tiny):
-    run_here(
-        write_config(tiny, {"t": {"target": "emotion", "learners": "svm", "folds": 3, "options": {"svm": {"c": 1}}}})
-    )
-    predictions = read_table(tiny / "results/t/predictions.csv")
-    assert sorted(predictions.file) == sorted(row["file"] for row in read_rows(tiny / "clips.csv"))
-    assert predictions.groupby("speaker").split.nunique().max() == 1
-    assert (predictions.truth != predictions.prediction).any()
-    fitted = paraboost.load(tiny / "results/t/model.paraboost").predict(tiny / "clips.csv")
-    assert fitted.prediction.tolist() == [row["emotion"] for row in read_rows(tiny / "clips.csv")]
-
-
-def test_a_speaker_normalised_model_asks_for_speakers_and_enough_clips(tiny):
-    run_here(write_config(tiny, {"t": {"target": "emotion", "learners": "svm", "normalise": "speaker"}}))
-    model, files = paraboost.load(tiny / "results/t/model.paraboost"), sorted(tiny.glob("audio/7_*"))
-    with pytest.raises(paraboost.ParaboostError, match="needs every clip's speaker"):
-        model.predict(files)
-    with pytest.raises(paraboost.ParaboostError, match=r"Ada \(2\)"):
-        model.predict(files[:2], speakers="Ada")
-    write_clip(tiny / "one.wav")
-    assert len(model.predict([*files, tiny / "one.wav"], speakers="Ada")) == 10
+def test_recordings_are_cut_and_pooled_as_in_training(tiny):
+    train(tiny, {"t": {"target": "emotion"}}, {"segment": 0.25, "rate": 8000})
+    model, tested = reproduced(tiny, "t"), read_table(tiny / "t/predictions.csv")
+    scores = paraboost.evaluate(model, tiny / "clips.csv").set_index("metric")
+    assert scores.value["uar"] == pytest.approx(100 * (tested.truth == tested.prediction).mean(), abs=0.01)

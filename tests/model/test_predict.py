@@ -9,6 +9,7 @@ import soundfile
 from experiments import PITCHES, RATE, read_table, write_clip
 from experiments import paraboost as command
 from praatio import textgrid
+from saved_models import assert_same_answers, new_clips
 
 from paraboost import ParaboostError
 from paraboost.features.compare_sets import Compare
@@ -18,34 +19,21 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 OWN = "pitch_of_tests:features"
 
 
-def new_clips(study):
-    table = read_table(study / "new.csv")
-    return table.assign(file=[str(study / name) for name in table.file])
-
-
-def assert_same_answers(found, expected):
-    answers = [column for column in found if column not in ("file", "warning")]
-    assert "prediction" in answers
-    pd.testing.assert_frame_equal(
-        found[answers], expected[answers].reset_index(drop=True), check_dtype=False, atol=1e-4
-    )
-
-
 @pytest.mark.parametrize("task", ["classes", "stumps", "two_steps", "regression", "by_speaker", "own"])
 def test_the_model_reproduces_the_test_predictions(study, model, task, monkeypatch):
     monkeypatch.setattr(answering, "_BATCH_BYTES", 2000)
     found = model(task).predict(study / "new.csv", extractor=f"{study}/{OWN}")
-    assert_same_answers(found, read_table(study / "results" / task / "predictions.csv"))
+    assert_same_answers(found, read_table(study / task / "predictions.csv"))
 
 
 def test_events_are_reproduced_as_frames_and_as_events(study, model):
     found = model("events").predict(study / "new.csv", frames=True)
-    assert_same_answers(found, read_table(study / "results/events/predictions.csv"))
+    assert_same_answers(found, read_table(study / "events/predictions.csv"))
 
 
 def test_a_corpus_is_standardised_by_itself_and_a_few_clips_by_the_training_data(study, model):
-    everything, expected = model("by_corpus").predict(study / "clips.csv"), "results/by_corpus/predictions.csv"
-    assert_same_answers(everything[-18:].reset_index(drop=True), read_table(study / expected))
+    everything, expected = model("by_corpus").predict(study / "clips.csv"), "by_corpus/predictions.csv"
+    assert_same_answers(everything[-18:], read_table(study / expected))
     few = model("by_corpus").predict(new_clips(study)[:3])
     assert few.warning.str.contains("needs 30 clips").all()
     assert_same_answers(model("by_corpus").predict(new_clips(study)[:1]), few[:1])
@@ -62,7 +50,7 @@ def test_a_speaker_normalised_model_asks_for_speakers_and_enough_clips(study, mo
 
 def test_a_speaker_gets_one_row_from_all_their_clips_and_their_covariates(study, model):
     found = model("patients").predict(new_clips(study).sample(frac=1, random_state=0)).sort_values("speaker")
-    assert_same_answers(found.reset_index(drop=True), read_table(study / "results/patients/speaker_predictions.csv"))
+    assert_same_answers(found, read_table(study / "patients/speaker_predictions.csv"))
     assert len(model("patients").predict(new_clips(study).drop(columns="speaker"))) == 18
 
 
@@ -102,7 +90,7 @@ def test_what_is_unfamiliar_silent_long_or_cut_short_is_said(study, tmp_path):
         "long.wav": "--segment",
         "cut.wav": "cut short",
     }
-    done = command("predict", study / "results/classes/model.paraboost", familiar, *said, cwd=tmp_path)
+    done = command("predict", study / "classes/model.paraboost", familiar, *said, cwd=tmp_path)
     found = pd.read_csv(io.StringIO(done.stdout), keep_default_na=False).set_index("file")
     assert found.warning[str(familiar)] == ""
     assert [name for name in found.index if not found.prediction[name]] == ["silence.wav"]
@@ -115,7 +103,7 @@ def test_pieces_get_the_answers_of_the_clips_that_they_were(study, model, tmp_pa
     files = new_clips(study).file[:5]
     soundfile.write(tmp_path / "talk.wav", np.concatenate([soundfile.read(file)[0] for file in files]), RATE)
     arguments = ["talk.wav", "--segment", "0.4", "-o", "out.csv", "--textgrids", "grids"]
-    command("predict", study / "results/classes/model.paraboost", *arguments, cwd=tmp_path)
+    command("predict", study / "classes/model.paraboost", *arguments, cwd=tmp_path)
     found = pd.read_csv(tmp_path / "out.csv")
     np.testing.assert_allclose(found[["start", "end"]], np.arange(5)[:, None] * 0.4 + [0, 0.4])
     assert_same_answers(found.drop(columns=["start", "end"]), model("classes").predict(files))
@@ -169,7 +157,7 @@ def test_changed_weights_are_refused(study, model, monkeypatch):
 
 
 def test_the_users_labels_are_not_replaced(study, tmp_path):
-    arguments = ["predict", study / "results/stumps/model.paraboost", study / "audio/7_1.wav", "-o", "labels.csv"]
+    arguments = ["predict", study / "stumps/model.paraboost", study / "audio/7_1.wav", "-o", "labels.csv"]
     (tmp_path / "labels.csv").write_text("file,prediction,calm,glad,tense,warning\n")
     assert "--force" in command(*arguments, cwd=tmp_path, check=False).stderr
     command(*arguments, "--force", cwd=tmp_path)
