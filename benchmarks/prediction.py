@@ -13,7 +13,7 @@ from commands import CORPORA, PARABOOST, configure, parts_to_run, timed
 from measure import print_row
 
 RATE = 16000
-MODEL = "results/emotion/model.paraboost"
+MODEL = "results/.paraboost/export_model/emotion/model.paraboost"
 EMODB, RAVDESS = CORPORA / "emodb", CORPORA / "ravdess"
 
 

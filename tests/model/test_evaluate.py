@@ -21,7 +21,7 @@ def test_the_score_is_that_of_the_run_and_training_clips_are_left_out(study, mod
     with pytest.warns(UserWarning, match="trained on them or on their speakers: 54 recordings"):
         scores = paraboost.evaluate(model(task), study / "clips.csv")
     assert value(scores, "uar") == pytest.approx(
-        100 * metrics.balanced_accuracy_score(tested.truth, tested.prediction), abs=0.01
+        metrics.balanced_accuracy_score(tested.truth, tested.prediction), abs=1e-5
     )
 
 
@@ -30,13 +30,11 @@ def test_numbers_speakers_and_events_are_scored(study, model):
     mae = metrics.mean_absolute_error(tested.true_value, tested.value)
     assert value(paraboost.evaluate(model("regression"), new_clips(study)), "mae") == pytest.approx(mae, rel=1e-3)
     tested = read_table(study / "patients/speaker_predictions.csv")
-    right = 100 * (tested.truth == tested.prediction).mean()
+    right = (tested.truth == tested.prediction).mean()
     assert value(paraboost.evaluate(model("patients"), study / "new.csv"), "uar") == right
     tested = read_table(study / "events/predictions.csv")
     scores = paraboost.evaluate(model("events"), study / "new.csv", events=study / "events.csv")
-    assert value(scores, "uaauc") == pytest.approx(
-        100 * metrics.roc_auc_score(tested.truth == "hiss", tested.hiss), abs=0.1
-    )
+    assert value(scores, "uaauc") == pytest.approx(metrics.roc_auc_score(tested.truth == "hiss", tested.hiss), abs=1e-3)
 
 
 def test_labels_are_read_in_the_models_terms(study, model):
@@ -72,8 +70,8 @@ def test_the_command_writes_a_page_but_over_no_other_results(study, tmp_path):
     arguments = ["evaluate", study / "classes/model.paraboost", study / "new.csv"]
     done = command(*arguments, cwd=tmp_path)
     scores = pd.read_csv(tmp_path / "evaluation/scores.csv").set_index("metric")
-    assert f"{scores.value['uar']:.1f}" in done.stdout
-    assert f"{scores.value['uar']:.1f}" in (tmp_path / "evaluation/report.html").read_text()
+    assert f"{100 * scores.value['uar']:.1f}" in done.stdout
+    assert f"{100 * scores.value['uar']:.1f}" in (tmp_path / "evaluation/report.html").read_text()
     assert read_table(tmp_path / "evaluation/predictions.csv").truth.tolist() == new_clips(study).emotion.tolist()
     (tmp_path / "scores.csv").write_text("mine")
     assert "--force" in command(*arguments, "-o", ".", cwd=tmp_path, check=False).stderr

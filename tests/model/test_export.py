@@ -62,7 +62,7 @@ def test_a_model_of_feature_files_predicts_from_such_files(tiny):
     features = paraboost.extract(tiny / "new.csv", "egemaps")
     assert_same_answers(model.predict(features), tested)
     scores = paraboost.evaluate(model, features.assign(emotion=tested.truth.to_numpy())).set_index("metric")
-    assert scores.value["uar"] == pytest.approx(100 * (tested.truth == tested.prediction).mean(), abs=0.01)
+    assert scores.value["uar"] == pytest.approx((tested.truth == tested.prediction).mean(), abs=1e-5)
     with pytest.raises(paraboost.ParaboostError, match="learnt from feature files"):
         model.predict(tiny / "audio/0_0.wav")
 
@@ -78,4 +78,4 @@ def test_recordings_are_cut_and_pooled_as_in_training(tiny):
     train(tiny, {"t": {"target": "emotion"}}, {"segment": 0.25, "rate": 8000})
     model, tested = reproduced(tiny, "t"), read_table(tiny / "t/predictions.csv")
     scores = paraboost.evaluate(model, tiny / "clips.csv").set_index("metric")
-    assert scores.value["uar"] == pytest.approx(100 * (tested.truth == tested.prediction).mean(), abs=0.01)
+    assert scores.value["uar"] == pytest.approx((tested.truth == tested.prediction).mean(), abs=1e-5)

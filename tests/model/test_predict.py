@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
-from experiments import PITCHES, RATE, read_table, write_clip
+from experiments import RATE, read_table, write_clip
 from experiments import paraboost as command
 from praatio import textgrid
 from saved_models import assert_same_answers, new_clips
@@ -120,14 +120,15 @@ def test_a_recording_without_speech_keeps_a_row_that_says_so(model, tmp_path):
 
 
 def test_a_model_trained_on_pieces_cuts_and_pools_a_new_recording(model, tmp_path):
-    for name, pitch in PITCHES.items():
-        write_clip(tmp_path / f"{name}.wav", pitch, seed=2)
-    parts = [soundfile.read(tmp_path / f"{name}.wav")[0] for name in ("calm", "tense", "tense")]
+    for level in (0.07, 0.14):
+        write_clip(tmp_path / f"{level}.wav", level=level)
+    parts = [soundfile.read(tmp_path / f"{level}.wav")[0] for level in (0.07, 0.14, 0.14)]
     soundfile.write(tmp_path / "talk.wav", np.concatenate([*parts, np.zeros(len(parts[0]))]), RATE)
-    stumps = model("stumps")
-    on_pieces = replace(stumps, study=replace(stumps.study, segment=0.4))
-    pieces, (whole,) = stumps.predict(tmp_path / "talk.wav", segment=0.4), on_pieces.predict(tmp_path / "talk.wav").iloc
-    assert np.log(whole.tense / whole.glad) == pytest.approx(np.log(pieces.tense / pieces.glad).mean(), abs=0.05)
+    on_clips = model("regression")
+    on_pieces = replace(on_clips, study=replace(on_clips.study, segment=0.4))
+    pieces = on_clips.predict(tmp_path / "talk.wav", segment=0.4)
+    (whole,) = on_pieces.predict(tmp_path / "talk.wav").itertuples()
+    assert pieces.value[0] < whole.value == pytest.approx(pieces.value.mean(), abs=1e-4)
     assert "1 of 4 clips: left out" in whole.warning
 
 
