@@ -30,7 +30,11 @@ def test_every_feature_of_ours_has_its_own_phrase_and_a_family(name):
         ("compare13:F0final_sma_quartile2", "median pitch", "pitch"),
         ("audspec_lengthL1norm_sma_de_stddev", "standard deviation of rate of change of loudness", "loudness"),
         ("F0final_sma_ff0_meanSegLen", "mean length of voiced stretches", "tempo and pauses"),
-        ("logHNR_sma_amean", "mean harmonics-to-noise ratio (unvoiced frames count as -100 dB)", "voicing"),
+        (
+            "logHNR_sma_amean",
+            "mean harmonics-to-noise ratio (unvoiced frames count as -100 dB)",
+            "voicing and HNR, mixed",
+        ),
         (
             "spectralFluxUV_sma3nz_amean",
             "mean spectral flux in unvoiced frames (also follows the recording level)",

@@ -17,7 +17,7 @@ _VOICING = re.compile(r"U?V(?=_sma3nz|\d+-\d+_sma3nz)")
 _WHERE = {"V": " in voiced frames", "UV": " in unvoiced frames"}
 _DELTAS = ("{}", "rate of change of {}", "acceleration of {}")
 _OVER_THE_MEAN = ("peakMeanRel", "stddevNorm")
-_SHRINKING_DELTAS = ("pitch", "voicing", "jitter", "shimmer")  # families; see `contours.voiced_deltas`
+_SHRINKING_DELTAS = ("pitch", "voicing", "voicing and HNR, mixed", "jitter", "shimmer")  # see `voiced_deltas`
 
 
 class Meaning(NamedTuple):

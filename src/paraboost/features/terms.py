@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 # In the order in which figures show them.
 FAMILIES = (
-    *("pitch", "voicing", "jitter", "shimmer", "harmonics to noise", "harmonic levels", "tempo and pauses"),
+    *("pitch", "voicing", "jitter", "shimmer", "harmonics to noise", "voicing and HNR, mixed"),
+    *("harmonic levels", "tempo and pauses"),
     *("loudness", "band energy", "loudness swings", "low-band swings", "mid-band swings", "high-band swings"),
     *("spectral balance", "spectral shape", "spectral change", "zero crossings", "formants", "pseudo-formants"),
     *("envelope, MFCC 1-4", "fine detail, MFCC 5+"),
 )
 _GAIN = "follows the recording level"
+_MIXED = "voicing and HNR, mixed"
 _PSEUDO = "not a true formant"
 
 
@@ -24,10 +26,8 @@ class Term(NamedTuple):
 DESCRIPTORS = {
     r"F0|F0final|F0semitoneFrom27\.5Hz": Term("pitch", "pitch"),
     r"voicingFinalUnclipped|voiceProb": Term("strength of voicing", "voicing"),
-    r"logHNR": Term("harmonics-to-noise ratio", "voicing", "unvoiced frames count as -100 dB", signed=True),
-    r"HNR": Term(
-        "harmonics-to-noise ratio", "voicing", "in frames141, frames without a pitch count as 460", signed=True
-    ),
+    r"logHNR": Term("harmonics-to-noise ratio", _MIXED, "unvoiced frames count as -100 dB", signed=True),
+    r"HNR": Term("harmonics-to-noise ratio", _MIXED, "in frames141, frames without a pitch count as 460", signed=True),
     r"HNRdBACF": Term("harmonics-to-noise ratio", "harmonics to noise", signed=True),
     r"jitterLocal": Term("jitter", "jitter"),
     r"jitterDDP": Term("second-order jitter", "jitter"),

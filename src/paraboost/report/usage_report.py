@@ -184,11 +184,12 @@ def _families_table(usage: Usage) -> Table | None:
         | {"lost without it": Score(*one.lost, gap_style)}
         for one in sorted(families, key=lambda one: one.alone.value, reverse=not is_error)
     ]
+    model = "ridge regression" if is_error else "linear discriminant analysis with a ridge penalty"
     limits = ["each frame without its neighbours"] if usage.context else []
     limits += ["a sample in which rare classes are kept whole"] if thinned else []
     note = (
-        f"Test scores of a ridge regression with a fixed penalty, refitted for each cell; it is not {usage.system}, "
-        f"nor the selected model.{f' It sees {in_words(limits)}.' if limits else ''} A family that scores well alone "
+        f"Test scores of a {model}, in which the families weigh the same, refitted for each cell. It is not the "
+        f"selected model.{f' It sees {in_words(limits)}.' if limits else ''} A family that scores well alone "
         "but is not missed tells what others also tell. Intervals are 95%, over speakers, each on its own."
     )
     title = "Each family alone, and what is lost without it"
