@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.collections import LineCollection, QuadMesh
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
@@ -22,6 +24,8 @@ MOST_DESCRIPTORS = 70
 MOST_FRAME_FEATURES = 150
 DRAWN_FEATURES = 6
 ROWS_A_PANEL = 50
+KEY_STEPS = 24
+DARKEST = 10  # times the average importance; where cells hold their numbers, all above it are equally dark
 SMALL = 6.5  # points
 SCALE = "as a multiple of the average feature's"
 
@@ -46,10 +50,13 @@ def family_plot(grid: Grid) -> Plot:
 
 
 def values_plot(usage: Usage) -> Plot | None:
-    drawn = list(usage.effects.items())[:DRAWN_FEATURES]
-    if not drawn:
+    """Features of one family look much the same, so each family's best comes before any family's second."""
+    top = list(usage.effects)
+    if not top:
         return None
-    spreads = [(_label(usage, feature), effect.spreads) for feature, effect in drawn]
+    families = [usage.meaning(feature).family for feature in top]
+    drawn = sorted(range(len(top)), key=lambda at: families[:at].count(families[at]))[:DRAWN_FEATURES]
+    spreads = [(_label(usage, top[at]), usage.effects[top[at]].spreads) for at in sorted(drawn)]
     rows = "Test" if usage.effects_on_test else "All labelled"
     note = f"{rows} values: the median, the middle half, and the 5th to 95th percentile."
     return Plot("top_feature_values", "The top features' values", note, partial(_draw_spreads, spreads))
@@ -82,6 +89,11 @@ def offset_plot(usage: Usage) -> Plot | None:
 
 def _label(usage: Usage, feature: int) -> str:
     return usage.meaning(feature).phrase + (f" at {usage.offset(feature):+d} frames" if usage.context else "")
+
+
+def _short_name(name: str) -> str:
+    """Letters are most of a figure's time, and these say nothing."""
+    return canvas.short(name.removeprefix("pcm_fftMag_"))
 
 
 def _in_order(labels: Sequence[str], preferred: Sequence[str]) -> tuple[list[str], np.ndarray]:
@@ -118,43 +130,53 @@ def _draw_families(grid: Grid) -> Figure:
     bottom = 0.3 if few else 0.75 * canvas.inches(grid.columns) + 0.25
     figure, (axes,) = canvas.panels(1, 1, size, (canvas.inches(rows) + 0.2, bottom, 0.15, 0.35))
     texts = np.where(np.isnan(grid.values), "", np.char.mod("%.1f", grid.values))
-    canvas.shade(axes, grid.values, _norm(grid.values), texts)
+    canvas.shade(axes, grid.values, _norm(np.minimum(grid.values, DARKEST)), texts)
     canvas.name_rows(axes, rows)
     canvas.name_columns(axes, grid.columns, angle=0 if few else 45)
     axes.set_title("importance (average = 1)", loc="right", color=canvas.GREY)
     return figure
 
 
-def _colour_bar(figure: Figure, mesh: QuadMesh, label: str) -> None:
-    width, height = figure.get_size_inches()
-    axes = figure.add_axes((1 - 2.2 / width, 1 - 0.32 / height, 2 / width, 0.09 / height))
-    figure.colorbar(mesh, axes, orientation="horizontal").outline.set_visible(False)
-    axes.locator_params(nbins=4)
-    axes.set_title(label, loc="right", pad=3)
+def _colour_key(axes: Axes, norm: PowerNorm, label: str) -> None:
+    """At the figure's top right. Matplotlib's colour bar, with its own axes and ticks, takes as long as the heatmap."""
+    figure = axes.get_figure(root=True)
+    assert figure is not None and norm.vmax is not None
+    (width, height), inches = figure.get_size_inches(), figure.dpi_scale_trans
+    edges, top = np.linspace(width - 2.2, width - 0.2, KEY_STEPS + 1), height - 0.25
+    boxes = [[(a, top), (b, top), (b, top - 0.09), (a, top - 0.09)] for a, b in pairwise(edges)]
+    colours = canvas.SHADES(norm(np.linspace(0, norm.vmax, KEY_STEPS)))
+    figure.add_artist(PolyCollection(boxes, facecolors=colours, edgecolors="face", linewidths=0.2, transform=inches))
+    ticks = [(edges[0] + 2 * share, top - 0.2, f"{share * norm.vmax:.3g}") for share in (0, 0.5, 1)]
+    write_labels(axes, ticks, inches, size=7, colour=canvas.GREY)
+    title = [(edges[-1], top + 0.1, label)]
+    write_labels(axes, title, inches, size=canvas.FONT_SIZE, colour=canvas.GREY, align=("right", "center"))
 
 
 def _draw_descriptors(grid: Grid) -> Figure:
-    rows, columns = [canvas.short(row) for row in grid.rows], grid.columns
+    rows, columns = [_short_name(row) for row in grid.rows], grid.columns
     size = (max(2.0, 0.125 * len(columns)), 0.125 * len(rows))
     margins = (canvas.inches(rows, SMALL) + 0.2, canvas.inches(columns, SMALL) + 0.2, 0.2, 0.65)
     figure, (axes,) = canvas.panels(1, 1, size, margins)
-    _colour_bar(figure, canvas.shade(axes, grid.values, _norm(grid.values)), "importance (average = 1)")
+    canvas.shade(axes, grid.values, _norm(grid.values))
+    _colour_key(axes, _norm(grid.values), "importance (average = 1)")
     canvas.name_rows(axes, rows, SMALL)
     canvas.name_columns(axes, columns, SMALL, angle=90)
     return figure
 
 
 def _draw_offsets(names: list[str], counts: np.ndarray) -> Figure:
-    labels, context = [canvas.short(name) for name in names], counts.shape[1] // 2
+    labels, context = [_short_name(name) for name in names], counts.shape[1] // 2
     pieces = np.array_split(np.arange(len(labels)), -(-len(labels) // ROWS_A_PANEL))
     size = (1.3 if len(pieces) > 1 else 3, 0.125 * len(pieces[0]))
     figure, all_axes = canvas.panels(len(pieces), 3, size, (canvas.inches(labels, SMALL) + 0.15, 0.5, 0.15, 0.65))
     for axes, piece in zip(all_axes, pieces, strict=True):
-        mesh = canvas.shade(axes, counts[piece], _norm(counts))
+        canvas.shade(axes, counts[piece], _norm(counts))
         canvas.name_rows(axes, [labels[at] for at in piece], SMALL)
-        axes.set_xticks([0, context, 2 * context], [f"{-context}", "0", f"+{context}"])
-        axes.set_xlabel("offset in frames")
-    _colour_bar(figure, mesh, "times used")
+        below = len(piece) + 0.3
+        ticks = [(0, below, f"{-context}"), (context, below, "0"), (2 * context, below, f"+{context}")]
+        ticks.append((context, below + 1.5, "offset in frames"))
+        write_labels(axes, ticks, axes.transData, size=canvas.FONT_SIZE, colour=canvas.GREY)
+    _colour_key(all_axes[-1], _norm(counts), "times used")
     return figure
 
 
