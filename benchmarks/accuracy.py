@@ -51,6 +51,15 @@ EXPERIMENTS = {
         "age": {"corpus": "svd", "target": "age", "threshold": 45},
         "imbalanced": IMBALANCED,
     },
+    # Without the robustness test, which would run Praat five more times on the test clips.
+    "acoustic-sets": {
+        f"{corpus}-{features.replace('+', '-')}": task | {"features": features, "robustness": False}
+        for corpus, task in (
+            ("svd", {"corpus": "svd", "target": "typicality"}),
+            ("emodb", EMODB | {"folds": "speaker"}),
+        )
+        for features in ("compare", "egemaps", "praat", "egemaps+praat")
+    },
     "events": {
         "phones": {"corpus": "phones", "target": "events", "context": [0, 4]},
         "laughs": {"corpus": "ami", "target": "events", "learners": "stump"},
