@@ -26,7 +26,7 @@ def filtered(samples: np.ndarray, kind: str, hertz: float | tuple[float, float],
 
 
 def mixed(samples: np.ndarray, noise: np.ndarray, below_db: float) -> np.ndarray:
-    noise = np.resize(noise, len(samples))
+    noise = np.resize(np.trim_zeros(noise), len(samples))  # some recordings were padded with zeros
     return samples + noise * samples.std() / noise.std() / 10 ** (below_db / 20)
 
 

@@ -96,9 +96,8 @@ def _other_sounds(corpus: str, folder: Path, model: Path) -> None:
         sounds["music"] = degraded.recordings("music")
     for name, clips in sounds.items():
         files = [save(folder / "others" / name / f"{index}.wav", clip) for index, clip in enumerate(clips)]
-        print(
-            f"| {corpus} | {len(files)} clips of {name} | {(answers(model, files).warning != '').mean():.1%} warned of |"
-        )
+        warned = answers(model, files).warning != ""
+        print(f"| {corpus} | {len(files)} clips of {name} | {warned.mean():.1%} warned of |")
 
 
 def _planted(artefact: str, samples: np.ndarray, path: Path, random: np.random.Generator) -> Path:
