@@ -254,11 +254,19 @@ def test_a_group_of_one_class_shows_its_counts_and_no_score(write, tmp_path):
     assert float(west["UAR"]) > 0.5
 
 
-def test_people_are_not_grouped_by_a_column_that_varies_within_them(write, tmp_path):
+def test_a_person_with_several_values_of_a_column_is_in_none_of_its_groups(write, tmp_path):
     outcome = make_outcome(unit="speaker")
-    clips = [replace(clip, groups=clip.groups | {"vowel": "aiu"[at % 3]}) for at, clip in enumerate(outcome.clips)]
-    assert "several values: vowel" in str(write(replace(outcome, clips=clips))["sections"])
-    assert {row["column"] for row in read(tmp_path / "tables/groups.csv")} == {"age", "sex"}
+    outcome.clips[1] = replace(outcome.clips[1], groups={"sex": "m", "age": "20"})
+    write(outcome)
+    people = {row["group"]: row["speakers"] for row in read(tmp_path / "tables/groups.csv") if row["column"] == "sex"}
+    assert people == {"f": "1", "m": "2", "(several)": "1"}
+
+
+def test_ids_that_are_numbers_are_not_shown_as_the_ends_of_ranges(write):
+    outcome = make_outcome()
+    ids = [f"7310{clip.speaker[1:]}" for clip in outcome.clips]
+    clips = [replace(clip, speaker=id, groups={"id": id}) for clip, id in zip(outcome.clips, ids, strict=True)]
+    assert "7310" not in str(write(replace(outcome, clips=clips))["sections"]["Speakers and groups"])
 
 
 def test_speakers_of_one_class_have_an_accuracy_and_no_uar(write, tmp_path):

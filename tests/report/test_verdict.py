@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 from outcomes import answering, make_outcome, selecting, settings_of, with_covariates, within_corpora
 from sklearn.calibration import calibration_curve
 
+from paraboost.core.types import Event
 from paraboost.report import verdict
 from paraboost.report.breakdowns import breakdown_section
 from paraboost.report.two_classes import assumed_prevalence, calibration
@@ -89,7 +91,14 @@ def test_mostly_answering_the_commonest_class_is_no_collapse_if_the_rare_one_is_
 def test_with_covariates_the_verdict_leads_with_what_the_voice_adds(kind, alone, both, opening, tone):
     found = said(with_covariates(alone, both, kind, speakers=60, folds=3, each=4))
     assert (found.text[: len(opening)], found.tone) == (opening, tone)
-    assert "The voice alone is" in found.text
+    assert re.search("The voice( alone|'s own error) is .* the SVM", found.text)
+
+
+def test_frames_that_rank_well_do_not_hide_that_no_event_was_found_right():
+    outcome = make_outcome("events", each=2)
+    misplaced = answering(outcome, "selected", lambda test: replace(test, events={0: [Event(1.9, 2, "b")]}))
+    assert (said(outcome).tone, said(misplaced).tone) == ("good", "doubtful")
+    assert "Clearly above chance. Whole events are seldom found right (event F1 0.0%)" in said(misplaced).text
 
 
 def test_speakers_are_counted_as_speakers_where_each_gets_one_decision():
@@ -139,7 +148,7 @@ def test_each_weakness_is_named_where_it_holds():
             make_outcome(classes="ab", skills=[1, 1], operating_point=("sensitivity", 0.99))
         ),
         "too narrow": weak_points(answering(numbers, "selected", lambda test: replace(test, bounds=test.bounds / 9))),
-        "from the check": weak_points(replace(sound, notes=["from the check"])),
+        "From the check.": weak_points(replace(sound, notes=["from the check"])),
     }
     assert [phrase for phrase, found in cases.items() if phrase not in " ".join(found)] == []
 

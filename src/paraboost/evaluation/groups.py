@@ -15,15 +15,11 @@ SHOWN_RANGES = 4
 FITTED_RANGES = 10
 FITTING_PASSES = 5
 MISSING = "(empty)"
+SEVERAL = "(several)"
 
 
 def group_names(outcome: TaskOutcome) -> list[str]:
-    """The columns that sort the units into groups. One that varies within a person cannot sort people."""
-    names = list(dict.fromkeys(name for clip in outcome.clips for name in clip.groups))
-    if outcome.unit != "speaker":
-        return names
-    people = len({clip.speaker for clip in outcome.clips})
-    return [name for name in names if len({(clip.speaker, clip.groups.get(name)) for clip in outcome.clips}) == people]
+    return list(dict.fromkeys(name for clip in outcome.clips for name in clip.groups))
 
 
 def _numbers(cells: Sequence[str | None]) -> np.ndarray | None:
@@ -48,6 +44,16 @@ def levels(cells: Sequence[str | None], ranges: int = SHOWN_RANGES) -> tuple[lis
     codes = np.where(finite, np.searchsorted(starts, numbers, "right") - 1, len(starts))
     names = [f"{start:g} to {numbers[codes == code].max():g}" for code, start in enumerate(starts)]
     return [*names, MISSING], codes
+
+
+def unit_levels(scores: TaskScores, name: str) -> tuple[list[str], np.ndarray]:
+    """A column's levels, and each clip's. A person who gets one decision, and has several levels, is set apart."""
+    names, codes = levels([clip.groups.get(name) for clip in scores.outcome.clips])
+    if scores.scoring.unit != "speaker":
+        return names, codes
+    people = scores.scoring.speakers
+    levels_held = np.bincount(np.unique(np.stack([people, codes]), axis=1)[0])
+    return [*names, SEVERAL], np.where(levels_held[people] > 1, len(names), codes)
 
 
 def _naive_bayes(columns: list[np.ndarray], amounts: np.ndarray, fitted: list[int]) -> np.ndarray:

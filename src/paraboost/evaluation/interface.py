@@ -86,6 +86,10 @@ class Scoring(ABC):
     def class_amounts(self, metric: str = "") -> np.ndarray:
         """(clips, classes): how much of each class, as this metric sees classes, a clip holds. Zeros if unknown."""
 
+    def caveat(self, units: Units) -> str | None:
+        """A sentence that belongs in the verdict, where the headline alone would flatter the system."""
+        return None
+
     def weaknesses(self, units: Units) -> Iterator[str]:
         """What weakens a score on these units, that only this kind of task can tell."""
         yield from ()

@@ -10,7 +10,7 @@ import numpy as np
 
 from paraboost.evaluation.interface import Scoring
 from paraboost.evaluation.intervals import Estimate, Resampled
-from paraboost.evaluation.outcome import Predictions, SystemOutcome, TaskOutcome
+from paraboost.evaluation.outcome import VOICE, Predictions, SystemOutcome, TaskOutcome
 from paraboost.evaluation.paired import Comparison, Parts, holm, paired_test
 from paraboost.evaluation.units import Units
 from paraboost.kernels.threads import thread_map
@@ -40,6 +40,7 @@ class TaskScores:
         self.names = [system.name for system in outcome.systems]
         self.selected = self.names[0]
         self.systems = dict(zip(self.names, outcome.systems, strict=True))
+        self.voice = VOICE if VOICE in self.systems else self.selected  # what the audio alone gives
         baseline = _baseline(outcome)
         self.baseline = baseline.name if baseline else None
         if baseline:

@@ -14,7 +14,7 @@ from paraboost.evaluation.scoring import TaskScores
 from paraboost.evaluation.units import Units
 
 TOGETHER = "set of properties"
-EXPLAINING_SHARE = 0.7  # of the selected system's lead over chance
+EXPLAINING_SHARE = 0.7  # of the voice's lead over chance
 _EXPLAINING_SHARE_TOGETHER = 0.8  # between them, the properties hold a good deal of the voice
 _KILOHERTZ = range(3, 8)
 _BANDWIDTH_GAP_DB = 20  # more than voices or microphones differ by
@@ -36,7 +36,7 @@ def audit(scores: TaskScores, properties: np.ndarray) -> list[Shortcut]:
     """Learn the task from each property of the recordings alone, on the task's own splits and units.
 
     A property is flagged if it is clearly better than chance, and gains at least 70% as much on chance as the
-    selected system does. Beating chance is not enough: anger is louder than sadness, and shorter.
+    voice does. Beating chance is not enough: anger is louder than sadness, and shorter.
 
     Parameters
     ----------
@@ -47,7 +47,7 @@ def audit(scores: TaskScores, properties: np.ndarray) -> list[Shortcut]:
     -------
     A row for each of `RECORDING_PROPERTIES`, and one for all together. None without audio, a training set or a score.
     """
-    scoring, ours = scores.scoring, scores.shown_units
+    scoring, ours = scores.scoring, scores.units(scores.voice, scores.shown)
     if not scores.trained_here or not np.isfinite(properties).any() or not len(ours):
         return []
     chance, sign = scoring.chance(ours), METRICS[scores.headline].sign

@@ -15,3 +15,8 @@ def in_words(items: Collection[Any], joint: str = "and") -> str:
     """`a, b and c`."""
     *first, last = map(str, items)
     return f"{', '.join(first)} {joint} {last}" if first else last
+
+
+def sentence(words: str) -> str:
+    """The words with a capital and a full stop."""
+    return f"{words[:1].upper()}{words[1:]}."

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from paraboost.evaluation.catalogue import METRICS
-from paraboost.evaluation.groups import MISSING, group_names, levels, without_audio
+from paraboost.evaluation.groups import MISSING, group_names, unit_levels, without_audio
 from paraboost.evaluation.intervals import Estimate
 from paraboost.evaluation.metrics import accuracy
-from paraboost.evaluation.outcome import VOICE
 from paraboost.evaluation.scoring import TaskScores
 from paraboost.evaluation.units import Units, distinct
 from paraboost.evaluation.words import in_words
@@ -25,14 +24,9 @@ def breakdown_section(scores: TaskScores) -> Section | None:
     if not len(scores.shown_units):
         return None
     no_audio = no_audio_table(scores)
-    blocks = [groups_table(scores), _ungrouped(scores), no_audio, speakers_table(scores)]
+    blocks = [groups_table(scores), no_audio, speakers_table(scores)]
     gist = "Whom the system serves well or badly" + (", and what the table alone gives away." if no_audio else ".")
     return Section("Speakers and groups", gist, blocks, list(_confounds(scores, no_audio)) if no_audio else [])
-
-
-def _ungrouped(scores: TaskScores) -> str | None:
-    varying = {name for clip in scores.outcome.clips for name in clip.groups} - set(group_names(scores.outcome))
-    return f"Left out, since one person has several values: {in_words(sorted(varying))}." if varying else None
 
 
 def _has_score(scores: TaskScores, units: Units) -> bool:
@@ -81,8 +75,12 @@ def speakers_table(scores: TaskScores) -> Table | None:
     )
 
 
-def _identifies(scores: TaskScores, labels: list[str], codes: np.ndarray) -> bool:
+def _identifies(scores: TaskScores, name: str, labels: list[str], codes: np.ndarray) -> bool:
     """Whether most of a column's levels are one person's, as an ID, a name or a date of birth would be."""
+    clips = scores.outcome.clips
+    # IDs that are numbers are cut into ranges, whose ends would still be IDs.
+    if all(clip.speaker in (clip.groups.get(name), f"{clip.corpus}/{clip.groups.get(name)}") for clip in clips):
+        return True
     pairs = np.unique(np.stack([codes, scores.scoring.speakers]), axis=1)
     people = np.bincount(pairs[0], minlength=len(labels))[: labels.index(MISSING)]
     return 2 * np.count_nonzero(people == 1) > np.count_nonzero(people)
@@ -92,8 +90,8 @@ def groups_table(scores: TaskScores) -> Table | None:
     outcome, scoring, metric = scores.outcome, scores.scoring, scores.headline
     rows, any_hidden = [], False
     for name in group_names(outcome):
-        labels, codes = levels([clip.groups.get(name) for clip in outcome.clips])
-        hidden = not outcome.name_speakers and _identifies(scores, labels, codes)
+        labels, codes = unit_levels(scores, name)
+        hidden = not outcome.name_speakers and _identifies(scores, name, labels, codes)
         any_hidden |= hidden
         parts = list(scores.shown_units.by_level(codes).items())
         if hidden:  # in the order of their names, they could be told again
@@ -101,7 +99,9 @@ def groups_table(scores: TaskScores) -> Table | None:
         for number, (code, units) in enumerate(parts, 1):
             score = scoring.estimate(units) if _has_score(scores, units) else Estimate(np.nan)
             cells = {"column": name, "group": f"group {number}" if hidden else labels[code], "value": labels[code]}
-            cells |= {"speakers": len(distinct(scoring.speakers[units.clips])), f"{scoring.unit}s": len(units)}
+            cells["speakers"] = len(distinct(scoring.speakers[units.clips]))
+            if scoring.unit != "speaker":
+                cells[f"{scoring.unit}s"] = len(units)
             if outcome.classes:
                 cells["of each class"] = _class_counts(scores, units)
             cells[heading(metric)] = as_score(metric, score)
@@ -134,9 +134,8 @@ def no_audio_table(scores: TaskScores) -> Table | None:
     if not names or not scores.trained_here:
         return None
     scoring, metrics = scores.scoring, scores.scoring.confound_metrics
-    system = VOICE if VOICE in scores.systems else scores.selected
-    audio = scores.of(system, scores.shown)
-    rows = [[f"the audio ({system})", *(as_score(metric, audio.estimate(metric)) for metric in metrics)]]
+    audio = scores.of(scores.voice, scores.shown)
+    rows = [[f"the audio ({scores.voice})", *(as_score(metric, audio.estimate(metric)) for metric in metrics)]]
     choices = [[name] for name in names]
     for chosen in [*choices, names] if len(names) > 1 else choices:
         reached = [as_score(one, scoring.estimate(without_audio(scores, chosen, one), one)) for one in metrics]
@@ -150,21 +149,24 @@ def no_audio_table(scores: TaskScores) -> Table | None:
     return Table("without_audio", "Scores with no audio", note, columns, rows, bars=bars, marked=0)
 
 
+def _rivals(metric: str, theirs: Score, ours: Score, chance: float) -> bool:
+    """Whether a score comes close to ours. One that is itself at chance explains nothing, however weak ours is."""
+    if METRICS[metric].is_error:
+        return (
+            theirs.value <= np.fmax(ours.high, ours.value * (1 + CLOSE)) and np.fmax(theirs.high, theirs.value) < chance
+        )
+    return theirs.value >= np.fmin(ours.low, ours.value - CLOSE) and np.fmin(theirs.low, theirs.value) > chance
+
+
 def _confounds(scores: TaskScores, no_audio: Table) -> Iterator[str]:
     (_, *audio), *rows = no_audio.rows
     for at, (metric, ours) in enumerate(zip(scores.scoring.confound_metrics, audio, strict=True), 1):
-        sign = METRICS[metric].sign
-        best = max(rows, key=lambda row: np.nan_to_num(sign * row[at].value, nan=-np.inf))
-        theirs = best[at]
-        if METRICS[metric].is_error:
-            rivals, pessimistic = theirs.value <= np.fmax(ours.high, ours.value * (1 + CLOSE)), theirs.high
-        else:
-            rivals, pessimistic = theirs.value >= np.fmin(ours.low, ours.value - CLOSE), theirs.low
-        # A column that is itself at chance explains nothing, however weak the audio is.
         chance = scores.scoring.chance(scores.shown_units) if metric == scores.headline else 0.5
-        informative = sign * (theirs.value if np.isnan(pessimistic) else pessimistic) > sign * chance
-        if rivals and informative:
+        rivals = [row for row in rows if _rivals(metric, row[at], ours, chance)]
+        # The last row is of all the columns together, and is named only where no single one will do.
+        if named := [row for row in rivals if row is not rows[-1]] or rivals:
+            best = max(named, key=lambda row: METRICS[metric].sign * row[at].value)
             yield (
-                f"With no audio, {best[0]} alone reached {value_text(metric, theirs.value)} {METRICS[metric].title}, "
+                f"With no audio, {best[0]} alone reached {value_text(metric, best[at].value)} {METRICS[metric].title}, "
                 f"against {value_text(metric, ours.value)} with it. The system may be hearing that, and not the target."
             )

@@ -55,7 +55,7 @@ def robustness_section(scores: TaskScores, conditions: dict[str, Units]) -> Sect
         units = conditions[name]
         cells: dict[str, Any] = {"condition": name, "what was done": CONDITION_WORDS.get(name, "as recorded")}
         cells[heading(metric)] = as_score(metric, estimates[name])
-        cells["change"] = as_gap(metric, changes[name].gap) if name in changes else None
+        cells["change"] = as_gap(scores, metric, changes[name].gap) if name in changes else None
         cells |= {heading(other): as_score(other, scoring.estimate(units, other).value) for other in beside}
         if scores.outcome.classes:
             changed = Score(float(np.mean(units.predicted != clean.predicted))) if name in paired else None
@@ -105,8 +105,8 @@ def shortcuts_section(scores: TaskScores, shortcuts: Sequence[Shortcut]) -> Sect
     if not shortcuts:
         return None
     metric = scores.headline
-    ours = as_score(metric, scores.of(scores.selected, scores.shown).estimate(metric))
-    rows = [["the selected system", ours, None]]
+    ours = as_score(metric, scores.of(scores.voice, scores.shown).estimate(metric))
+    rows = [[f"the audio ({scores.voice})", ours, None]]
     rows += [[one.property, as_score(one.metric, _estimate(one)), "yes" if one.flagged else "no"] for one in shortcuts]
     note = (
         "What each property of the recording scores without the voice. Beating chance is no fault, since how people "

@@ -68,8 +68,8 @@ def systems_table(scores: TaskScores) -> Table:
     return Table("systems", "Scores of every system", note, columns, rows, marked=0)
 
 
-def _test_cells(metric: str, test: Comparison | None) -> list[Score | None]:
-    return [as_gap(metric, test.gap), Score(test.p, style="p")] if test else [None, None]
+def _test_cells(scores: TaskScores, metric: str, test: Comparison | None) -> list[Score | None]:
+    return [as_gap(scores, metric, test.gap), Score(test.p, style="p")] if test else [None, None]
 
 
 def _differences(scores: TaskScores) -> str:
@@ -84,7 +84,10 @@ def comparisons_table(scores: TaskScores) -> Table | None:
         del references["selected"]
     references = {name: tests for name, tests in references.items() if tests}
     rows = [
-        [name, *(cell for tests in references.values() for cell in _test_cells(scores.headline, tests.get(name)))]
+        [
+            name,
+            *(cell for tests in references.values() for cell in _test_cells(scores, scores.headline, tests.get(name))),
+        ]
         for name in systems.ranked(scores)
         if any(name in tests for tests in references.values())
     ]
@@ -98,7 +101,7 @@ def comparisons_table(scores: TaskScores) -> Table | None:
 
 def pairs_table(scores: TaskScores) -> Table | None:
     rows = [
-        [*pair, *_test_cells(scores.headline, scores.test(*pair)), Score(corrected.p, style="p")]
+        [*pair, *_test_cells(scores, scores.headline, scores.test(*pair)), Score(corrected.p, style="p")]
         for pair, corrected in scores.all_pairs().items()
     ]
     note = (
@@ -120,7 +123,7 @@ def covariates_table(scores: TaskScores) -> Table | None:
         [
             words,
             *(as_score(metric, scores.of(name, "test").estimate(metric)) for metric in metrics),
-            *_test_cells(added, test if name == scores.selected else None),
+            *_test_cells(scores, added, test if name == scores.selected else None),
         ]
         for name, words in sources.items()
         if name in scores.systems

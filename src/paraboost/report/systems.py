@@ -22,8 +22,10 @@ def as_score(metric: str, estimate: Estimate | float) -> Score:
     return Score(*numbers, style=METRICS[metric].style)
 
 
-def as_gap(metric: str, estimate: Estimate) -> Score:
-    return Score(*estimate, style=_GAP_STYLES[METRICS[metric].style])
+def as_gap(scores: TaskScores, metric: str, estimate: Estimate) -> Score:
+    """A difference, to the decimals of the selected system's score."""
+    ours = scores.of(scores.selected, scores.shown).estimate(metric).value
+    return Score(*estimate, style=_GAP_STYLES[METRICS[metric].style], beside=ours)
 
 
 def unit_sign(metric: str) -> str:

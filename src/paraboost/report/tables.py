@@ -12,7 +12,7 @@ from paraboost.tasks.columns import DECIMALS
 
 STYLES = {
     "percent": (100, ".1f"),
-    "points": (100, "+.1f"),
+    "points": (100, "+z.1f"),
     "share": (100, ".2f"),
     "tenths": (1, ",.1f"),
     "effect": (1, "+.2f"),
@@ -20,7 +20,7 @@ STYLES = {
     "p": (1, ".3f"),
 }
 # For numbers in a target's own units, whose size is not known beforehand. Each style has its sign option.
-UNIT_STYLES = {"value": "", "gap": "+"}
+UNIT_STYLES = {"value": "", "gap": "+z"}
 NOTHING = "\N{EN DASH}"
 SIGNIFICANT_DIGITS = 3
 MOST_DECIMALS = 7  # smaller numbers are written with an exponent
@@ -33,6 +33,7 @@ class Score(NamedTuple):
     low: float = math.nan
     high: float = math.nan
     style: str = "percent"
+    beside: float = 0  # for a gap: a score that it is a gap from, whose decimals it takes
 
     def texts(self) -> tuple[str, str]:
         """The value, and the interval if there is one."""
@@ -49,7 +50,7 @@ class Score(NamedTuple):
 
     def _unit_form(self) -> str:
         """The value and both ends of its interval get the same decimals."""
-        largest = max((abs(number) for number in self[:3] if math.isfinite(number)), default=0) or 1
+        largest = max((abs(number) for number in (*self[:3], self.beside) if math.isfinite(number)), default=0) or 1
         decimals = max(0, SIGNIFICANT_DIGITS - 1 - math.floor(math.log10(largest)))
         return UNIT_STYLES[self.style] + (f",.{decimals}f" if decimals <= MOST_DECIMALS else ".2e")
 

@@ -8,12 +8,13 @@ import numpy as np
 from paraboost.evaluation.catalogue import METRICS
 from paraboost.evaluation.corpora import CorpusScores, by_corpus
 from paraboost.evaluation.interface import Scoring, Standing
+from paraboost.evaluation.intervals import Estimate
 from paraboost.evaluation.outcome import COVARIATES, VOICE
 from paraboost.evaluation.paired import Comparison
 from paraboost.evaluation.scoring import TaskScores
 from paraboost.evaluation.shortcuts import Shortcut
 from paraboost.evaluation.units import Units, distinct
-from paraboost.evaluation.words import counted, in_words
+from paraboost.evaluation.words import counted, in_words, sentence
 from paraboost.report import systems
 from paraboost.report.systems import as_gap, as_score, p_text, value_text
 from paraboost.report.tables import bar
@@ -35,10 +36,6 @@ def standing_words(scoring: Scoring, standing: Standing) -> str:
         Standing.TOO_FEW_SPEAKERS: f"{scoring.apparently_beating}, but on too few speakers to be sure",
         Standing.CLEAR: f"clearly {scoring.beating}",
     }[standing]
-
-
-def sentence(words: str) -> str:
-    return f"{words[0].upper()}{words[1:]}."
 
 
 def _tone(standing: Standing) -> str:
@@ -138,25 +135,26 @@ def _against_svm(scores: TaskScores) -> str:
     if scores.baseline is None:
         return "No SVM was run to compare with." if scores.trained_here else ""
     if scores.same(scores.baseline, scores.selected):
-        return "The SVM itself was selected."
+        return "The SVM itself was selected." if len(scores.names) > 2 else "Only the SVM was run."
     if words := collapse_words(scores, scores.baseline):
         return f"The SVM is no yardstick here, as it {words}."
     metric = scores.headline
     theirs = scores.of(scores.baseline, scores.shown).estimate(metric).value
     # The SVM has no covariates, so the fair comparison is with the voice alone.
-    ours = VOICE if VOICE in scores.systems else scores.selected
+    ours = scores.voice
     tests = scores.against(scores.baseline)
     if ours not in tests:
         return "" if np.isnan(theirs) else f"The SVM scores {value_text(metric, theirs)} on {scores.shown}."
     test, subject = tests[ours], "the voice alone is " if ours == VOICE else ""
-    size = as_score(metric, abs(test.gap.value)).texts()[0]
+    size = as_gap(scores, metric, Estimate(abs(test.gap.value))).texts()[0].removeprefix("+")
     if not size.strip("0."):
         return sentence(f"{subject}level with the SVM ({value_text(metric, theirs)})")
     if METRICS[metric].is_error:
-        lead = f"an error {size} {'below' if test.gap.value < 0 else 'above'} the SVM's"
+        whose = "the voice's own" if ours == VOICE else "the"
+        lead = f"{whose} error is {size} {'below' if test.gap.value < 0 else 'above'} the SVM's"
     else:
-        lead = f"{size} points {'above' if test.gap.value > 0 else 'below'} the SVM"
-    lead = f"{subject}{lead} ({value_text(metric, theirs)})"
+        lead = f"{subject}{size} points {'above' if test.gap.value > 0 else 'below'} the SVM"
+    lead = f"{lead} ({value_text(metric, theirs)})"
     if np.isnan(test.p):
         return sentence(f"{lead}; there are too few speakers to test the difference")
     evidence = f"{p_text(test.p)}, corrected" if len(set(tests.values())) > 1 else p_text(test.p)
@@ -170,6 +168,8 @@ def verdict(scores: TaskScores, shortcuts: Sequence[Shortcut] = ()) -> Finding:
     findings = [_against_covariates(scores), *_against_chance(scores, shortcuts)]
     if words := collapse_words(scores, scores.selected):
         findings.append(Finding(f"The system {words}.", BAD))
+    elif caveat := scores.scoring.caveat(scores.shown_units):
+        findings.append(Finding(caveat, DOUBTFUL))
     findings.append(Finding(_against_svm(scores)))
     said = [finding for finding in findings if finding and finding.text]
     return Finding(" ".join(one.text for one in said), max((one.tone for one in said), key=TONES.index))
@@ -201,7 +201,7 @@ def _others(scores: TaskScores) -> list[tuple[str, str, str]]:
         others.insert(0, ("positive class", scores.outcome.classes[scoring.positive], ""))
     if test := added_by_voice(scores):
         metric = scoring.added_metric
-        others.insert(0, (f"the voice's change in {METRICS[metric].title}", *as_gap(metric, test.gap).texts()))
+        others.insert(0, (f"the voice's change in {METRICS[metric].title}", *as_gap(scores, metric, test.gap).texts()))
     return others
 
 

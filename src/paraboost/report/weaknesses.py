@@ -10,7 +10,7 @@ from paraboost.evaluation.intervals import FEWEST_SPEAKERS
 from paraboost.evaluation.paired import FEWEST_FOR_SIGNIFICANCE
 from paraboost.evaluation.scoring import TaskScores
 from paraboost.evaluation.units import distinct
-from paraboost.evaluation.words import counted
+from paraboost.evaluation.words import counted, sentence
 from paraboost.report.systems import estimate_text
 
 FEW_SPEAKERS = 10
@@ -95,5 +95,5 @@ def weaknesses(scores: TaskScores) -> list[str]:
         *scores.scoring.weaknesses(scores.shown_units),
         *_operating_point(scores),
         *_normalising(scores),
-        *scores.outcome.notes,
+        *(sentence(note.removesuffix(".")) for note in scores.outcome.notes),
     ]

@@ -14,6 +14,7 @@ from paraboost.evaluation.units import Units, distinct
 from paraboost.evaluation.words import counted, in_words
 from paraboost.tasks.classes.scoring import DECISIONS, ClassScoring
 
+POOR_EVENT_F1 = 0.25
 FEW_EVENTS = 50  # of a class: with fewer, the 95% interval of even its recall can be wider than 25 points
 
 
@@ -81,6 +82,11 @@ class EventScoring(ClassScoring):
                     row[places.get(event.label, 0)] += event.end - event.start
                 row[0] = max(0, clip.seconds - row[1:].sum())
         return amounts
+
+    def caveat(self, units: Units) -> str | None:
+        """Frames can be ranked well while few whole events are found."""
+        f1 = self.estimate(units, "event_f1").value
+        return f"Whole events are seldom found right (event F1 {f1:.1%})." if f1 < POOR_EVENT_F1 else None
 
     def weaknesses(self, units: Units) -> Iterator[str]:
         counts = Counter(
