@@ -24,6 +24,7 @@ def encoded(path, container, codec, samples=SPEECH, *, video=False, late=0, opti
         picture = file.add_stream("mpeg4", 5, width=32, height=32) if video else None
         if codec:
             stream = file.add_stream(codec, RATE, layout="mono", options={"abr": "1"} if variable else {})
+            stream.bit_rate = 48000
             frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
             frame.rate, frame.pts = RATE, late * RATE
             file.mux([*stream.encode(frame), *stream.encode(None)])
@@ -80,6 +81,25 @@ def test_an_mp3_that_states_no_length_is_read_to_its_end(tmp_path):
     source = encoded(tmp_path / "a.mp3", "mp3", "libmp3lame", samples, options={"write_xing": "0"}, variable=True)
     measured = measure_audio(source)
     assert (measured.seconds, measured.remarks) == (pytest.approx(13, abs=0.15), ())
+
+
+def test_mp3_files_joined_end_to_end_are_all_read(tmp_path):
+    source = encoded(tmp_path / "a.mp3", "mp3", "libmp3lame")
+    source.path.write_bytes(source.path.read_bytes() * 2)
+    assert measure_audio(source).seconds == pytest.approx(12, abs=0.3)
+
+
+@pytest.mark.parametrize(
+    ("container", "codec"), [("asf", "wmav2"), ("adts", "aac"), ("avi", "libmp3lame"), ("mpeg", "mp2"), ("mov", "alac")]
+)
+def test_other_containers(tmp_path, container, codec):
+    samples = read_audio(encoded(tmp_path / "caf\udce9", container, codec), RATE)
+    assert len(samples) / RATE == pytest.approx(6, abs=0.2)
+    assert samples.std() == pytest.approx(SPEECH.std(), rel=0.1)
+
+
+def test_a_header_without_samples_has_no_length(tmp_path):
+    assert measure_audio(saved(tmp_path / "a.wav", SPEECH[:0])).seconds == 0
 
 
 @pytest.fixture(scope="module")
@@ -162,7 +182,8 @@ def test_floats_at_integer_scale(tmp_path, bits):
     assert f"{bits}-bit" in measure_audio(source).remarks[0]
 
 
-def test_floats_on_no_scale():
+def test_floats_on_no_scale(tmp_path):
+    assert "clipped" in measure_audio(saved(tmp_path / "a.wav", 8 * SPEECH, "FLOAT")).remarks[0]
     assert likeness(prepare_samples(100 * SPEECH, RATE, RATE), SPEECH) > 0.9999
     with pytest.raises(ParaboostError, match="no audio scale"):
         prepare_samples(1e20 * SPEECH, RATE, RATE)

@@ -18,6 +18,8 @@ _UNSTATED_LENGTH = 2**62
 _UNSTATED_BYTES = 0x7FFF0000  # a program that writes to a pipe puts this, or more, in the header
 _MISSING_BYTES = re.compile(r"^\s*(?:data|SSND|Data Size|riff|Riff size)\s*: (\d+) \(should be (\d+)\)", re.MULTILINE)
 _OGG_CUT = re.compile("lacks an end-of-stream bit|ended unexpectedly|Junk after the last page")
+_MP3_LENGTH = re.compile(rb"(?:Xing|Info).{8}(.{4})", re.DOTALL)  # flags, frames, and then the size in bytes
+_MP3_TAG_BYTES = 2048  # what tags add at the end
 # Playlists are left out, since they would make FFmpeg open other files and addresses.
 _CONTAINERS = "mov,matroska,ogg,wav,w64,flac,mp3,aac,ac3,amr,asf,avi,mpeg,mpegts,flv,caf,aiff,au,nistsphere,wv,ape"
 _LATEST_START_SECONDS = 60
@@ -146,7 +148,9 @@ def _length_is_known(file: soundfile.SoundFile, path: Path) -> bool:
         head = stream.read(10)
         if head.startswith(b"ID3"):  # its size has seven bits a byte
             stream.seek(sum(byte << 7 * place for place, byte in enumerate(reversed(head[6:]))), os.SEEK_CUR)
-        return re.search(b"Xing|Info", stream.read(64)) is not None
+        start, header = stream.tell(), _MP3_LENGTH.search(stream.read(64))
+    # Files that were joined end to end keep the first one's header.
+    return header is not None and path.stat().st_size - start < int.from_bytes(header[1]) + _MP3_TAG_BYTES
 
 
 class _Ffmpeg:
@@ -180,7 +184,8 @@ class _Ffmpeg:
             self._container.close()
             cause = "it has no sound track; leave it out" if has_only_video else _diagnosis(self._path)
             raise ParaboostError(f"{self._path}: {cause}")
-        self._stream, self.position = streams[0], 0
+        self._stream: Any = streams[0]
+        self.position = 0
         self._blocks, self._left = self._decoded(), np.empty((0, 0), np.float32)
 
     def _decoded(self) -> Iterator[np.ndarray]:
@@ -199,12 +204,12 @@ class _Ffmpeg:
             raise ParaboostError(f"{self._path}: {_DAMAGED}") from None
 
     def _frames(self) -> Iterator[Any]:
-        """The decoded frames, and then None. Only the last packet may be broken."""
+        """The decoded frames, and then None. Only the last packet may be broken, but an MP3 may hold tags anywhere."""
         import av
 
         broken = None
         for packet in self._container.demux(self._stream):
-            if broken and packet.size:
+            if broken and packet.size and self.format != "MP3":
                 raise broken
             try:
                 yield from packet.decode()

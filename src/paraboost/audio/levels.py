@@ -34,7 +34,7 @@ def active_power(powers: np.ndarray) -> float:
     means = np.cumsum(sounding) / np.arange(1, len(sounding) + 1)
     count = min(_LOUDEST_FRAMES, len(sounding))
     for _ in range(_MOST_STEPS):
-        within = np.count_nonzero(sounding >= means[count - 1] * power_ratio(-ACTIVE_RANGE_DB))
+        within = int(np.count_nonzero(sounding >= means[count - 1] * power_ratio(-ACTIVE_RANGE_DB)))
         if within <= count:
             break
         count = within

@@ -6,6 +6,7 @@ from paraboost.audio.levels import frame_powers
 from paraboost.core.errors import ParaboostError
 
 OPPOSED = "its channels have opposite polarity and would cancel, so one was inverted before they were mixed"
+_SLIGHT_OVERSHOOT = 1.1  # as filtering leaves; not worth a remark
 _LOUDEST_OVERSHOOT = 4  # floats up to here are a loud recording, and are clipped
 _QUIETEST_INTEGERS = 128
 _INTEGER_BITS = (16, 24, 32)
@@ -14,9 +15,9 @@ _CANCELLED = 0.4  # of the power that unrelated channels keep when mixed
 
 
 def full_scale(peak: float, name: object) -> tuple[float, str]:
-    """What to divide floats with this peak by, and a remark unless that is 1."""
+    """What to divide floats with this peak by, and a remark if they do not fit [-1, 1]."""
     if peak <= _LOUDEST_OVERSHOOT:
-        return 1.0, ""
+        return 1.0, "its floats go beyond 1, and were clipped there" if peak > _SLIGHT_OVERSHOOT else ""
     if peak < _QUIETEST_INTEGERS:
         return peak, "its floats go far beyond 1, so they were scaled down to a peak of 1"
     for bits in _INTEGER_BITS:

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -105,7 +105,7 @@ def properties_of(samples: np.ndarray, file_rate: float = RATE, file_format: str
     return np.array([found[name] for name in PROPERTIES], np.float32)
 
 
-def _decibels(power: np.ndarray | float) -> np.ndarray:
+def _decibels(power: np.ndarray | float) -> Any:
     return 10 * np.log10(np.maximum(power, _SILENCE))
 
 
