@@ -137,10 +137,22 @@ def test_na_is_a_question_among_labels_and_unknown_among_numbers(tmp_path):
     )
     corpus, _ = read(tmp_path, table, NAMES)
     assert (corpus.column("age", "target")[:2], corpus.column("answer", "target")[:2]) == (["30", None], ["A", "NA"])
+    the_one(corpus.notes, "'answer' is read as a value")
     with pytest.raises(ParaboostError, match=r"target: 'NA' in the column 'region'.*missing: \[NA\]"):
         corpus.column("region", "target")
     for missing, third in [(["na"], None), ([], "NA")]:
         assert read(tmp_path, table, missing=missing)[0].column("region", "target")[2] == third
+
+
+def test_an_unknown_start_is_not_taken_for_zero(tmp_path):
+    corpus, problems = read(tmp_path, "file,speaker,start,end\n0.wav,1,NA,NA\n1.wav,1,NA,0.1\n2.wav,1,0,0.1\n", NAMES)
+    assert spans(corpus) == [(None, None), (0, 0.1)]
+    the_one(problems, "'NA' (line 3)")
+
+
+def test_one_bad_cell_does_not_hide_a_column_of_times(tmp_path):
+    table = table_of("file,speaker,von,bis", lambda n: f"{n},{0.01 if n else 'ca. 0'},0.09")
+    assert list(read(tmp_path, table, NAMES)[0].open_questions) == ["von", "bis"]
 
 
 def test_a_speaker_named_na_is_a_question(tmp_path):
@@ -165,6 +177,9 @@ def test_a_pattern_must_agree_with_the_column(tmp_path):
 def test_a_pattern_that_would_never_finish_is_stopped():
     with pytest.raises(ParaboostError, match="takes too long"):
         speakers_in_names(r"^(a|aa|a)+-\1x", ["a" * 200 + "-.wav"])
+    with pytest.raises(ParaboostError, match="too many repeats"):
+        speakers_in_names("((a{1000}){1000}){1000}", ["a.wav"])
+    assert speakers_in_names(r"^(\w+_?)+-", ["a_b" * 60 + ".wav"]) == [None]
 
 
 @pytest.mark.parametrize(

@@ -75,6 +75,7 @@ def test_a_manifest_of_json_lines(tmp_path):
     text = '{"file": "a.wav", "end": 1.5, "label": "NA"}\n\n{"file": "b.wav", "end": null}\n'
     table = read_table(write_text(tmp_path / "t.jsonl", text))
     assert (table, table.lines) == ({"file": ["a.wav", "b.wav"], "end": ["1.5", None], "label": ["NA", None]}, [1, 3])
+    assert read_table(write_text(tmp_path / "t.json", "[" + text.replace("\n\n", ",") + "]")) == table
 
 
 def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):

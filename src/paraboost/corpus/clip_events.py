@@ -67,7 +67,7 @@ def _by_recording(path: Path, corpus: "Corpus", clips: Sequence[Clip], findings:
         return _read_each({name: files[spellings[0]] for name, spellings in matched.items()}, corpus, findings)
     is_table = path.suffix.lower() != ".mlf"
     listed = (
-        events_in_table(open_event_table(path, corpus.event_columns, findings), findings)
+        events_in_table(open_event_table(path, corpus.event_columns, corpus.missing, findings), findings)
         if is_table
         else read_mlf(path)
     )

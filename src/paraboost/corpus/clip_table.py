@@ -14,7 +14,7 @@ from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.feature_files import FeatureFiles, Rows, open_feature_files
 from paraboost.corpus.formats.spelling import Cells, find_column, merge_spellings
 from paraboost.corpus.formats.tables import Table, read_table
-from paraboost.corpus.gaps import gap_question, settle_gaps
+from paraboost.corpus.gaps import as_missing, gap_question, markers_in, settle_gaps
 from paraboost.corpus.locating import Locator
 from paraboost.corpus.lookalikes import is_within, lists_files_again
 from paraboost.corpus.opening import refuse_nameless, require_files
@@ -88,6 +88,7 @@ class ClipTable:
         self.doubts = {header: gap_question(header, markers) for header, markers in doubtful.items()}
         if (header := self.table.header("speaker")) in self.doubts:
             findings.problems.append(f"{self.table.path}: {self.doubts[header]}")
+        self._mention_markers_kept()
         self._ask_about_people(own)
         self.questions |= questions.split_questions(self.table, self.partitions, findings)
 
@@ -108,6 +109,16 @@ class ClipTable:
             join_sheet(self.table, sheet, self.speakers, self.findings)
         except ParaboostError as error:
             self.findings.problems.append(str(error))
+
+    def _mention_markers_kept(self) -> None:
+        settled = self.table.keys() - self.doubts.keys() if self.corpus.missing is None else set()
+        for header, cells in self.table.items():
+            if header in settled and (markers := markers_in(cells)):
+                self.findings.remark(
+                    f"{listing(map(repr, markers))} in the column {header!r} is read as a value; "
+                    f"`{as_missing(markers)}` makes it unknown",
+                    weakens=False,
+                )
 
     def _ask_about_people(self, table: Table) -> None:
         asked = questions.person_questions(table, self.speakers, self.partitions, in_config)

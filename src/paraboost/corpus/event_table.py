@@ -1,15 +1,18 @@
 """Which columns of a table of events hold the file, the times and the label."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from paraboost.core.errors import ParaboostError, listing
 from paraboost.corpus.file_names import looks_like_files
 from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.numbers import parse_numbers
-from paraboost.corpus.formats.spelling import find_column, header_words
+from paraboost.corpus.formats.spelling import find_column, header_key, header_words
 from paraboost.corpus.formats.tables import Table, read_table
+from paraboost.corpus.gaps import gap_question, settle_gaps
 from paraboost.corpus.lookalikes import time_columns
+from paraboost.corpus.opening import require_rows
 from paraboost.corpus.roles import EVENT_ROLES, Choices, as_yaml, choose, headers_in_use
 
 _KEY = "event_columns"
@@ -30,11 +33,13 @@ def _label_columns(table: Table) -> list[str]:
     return named or (free if len(free) == 1 else texts)
 
 
-def open_event_table(path: Path, choices: Choices, findings: Findings) -> Table:
+def open_event_table(path: Path, choices: Choices, missing: Sequence[str] | None, findings: Findings) -> Table:
     """Every role must be filled, so none can be passed over. A role that only one column can have goes to it."""
     table = read_table(path)
+    require_rows(table)
     choose(table, choices, EVENT_ROLES, _KEY)
     findings.encoding(table.encoding, "the table of events")
+    doubtful = settle_gaps(table, missing)
     found: dict[str, str] = {}
     if table.header("file") is None:
         found |= _the_only("file", [header for header, cells in table.items() if looks_like_files(cells)])
@@ -50,10 +55,9 @@ def open_event_table(path: Path, choices: Choices, findings: Findings) -> Table:
             f"{path}: cannot tell which of {listing(map(repr, table))} holds the {listing(lacking)} of an event; "
             f"give `{_KEY}: {as_yaml(dict.fromkeys(lacking, 'HEADER'))}`"
         )
-    if found or table.header("label") not in (
-        choices.get("label"),
-        find_column(table, "label"),
-        find_column(table, "event"),
-    ):
+    label_header = str(table.header("label"))
+    if label_header in doubtful:
+        findings.problems.append(f"{path}: {gap_question(label_header, doubtful[label_header])}")
+    if found or not ("label" in choices or header_key(label_header) in ("label", "event")):
         findings.remark(f"the events were read with `{_KEY}: {as_yaml(table.choices)}`", weakens=False)
     return table

@@ -27,8 +27,9 @@ def settle_gaps(table: Table, missing: Sequence[str] | None) -> dict[str, list[s
     """
     listed = {text_key(text) for text in missing or ()}
     doubtful = {}
+    file, start = table.header("file"), table.header("start")
     for header, cells in table.items():
-        if header == table.header("file"):
+        if header == file:
             continue
         if missing is not None:
             gaps = {cell for cell in set(cells) if cell and text_key(cell) in listed} if listed else set()
@@ -39,7 +40,10 @@ def settle_gaps(table: Table, missing: Sequence[str] | None) -> dict[str, list[s
                     doubtful[header] = sorted(gaps)
                 continue
         if gaps:
-            table[header] = [None if cell in gaps else cell for cell in cells]
+            # A segment with an end and an unknown start does not begin at zero, so its marker stays, to be refused.
+            ends = table.cells("end") if header == start else [None] * len(cells)
+            rows = zip(cells, ends, strict=True)
+            table[header] = [None if cell in gaps and (end is None or end in gaps) else cell for cell, end in rows]
     return doubtful
 
 

@@ -6,7 +6,7 @@ Nothing is read on this evidence alone. `init` writes it into the config, and ev
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import pairwise, permutations
+from itertools import islice, pairwise, permutations
 
 from paraboost.corpus.formats.numbers import parse_times
 from paraboost.corpus.formats.spelling import Cells, header_key, header_words, text_key
@@ -28,7 +28,7 @@ _START, _END = "start|begin|beginning|beginn|beg|anfang|debut|inicio|inizio", "e
 _WEAK_START, _WEAK_END = "onset|offset|from|von|tmin|xmin|t0|t1", "offset|to|until|bis|tmax|xmax|t1|t2"
 _DURATION = "duration|dur|length|len|dauer|duree|duracion"
 _MILLISECONDS = re.compile(r"ms|msecs?|millis|milliseconds?")
-_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}")
+_TIME = re.compile(r"(?!\d{1,4}[-/.]\d\d?[-/.]\d)[.-]?\d")  # it begins with a number that is no date
 
 PERSON_WORDS = (
     *("speaker", "spk", "spkr", "talker", "actor", "subject", "subj", "participant", "patient", "person", "client"),
@@ -87,12 +87,12 @@ class _Times:
         self._numbers: dict[str, list[float | None] | None] = {}
 
     def numbers(self, header: str) -> list[float | None] | None:
-        """The opening cells as times, or None if any is something else."""
+        """The opening cells as times, or None if most are something else."""
         if header not in self._numbers:
             cells = self.table[header][:_SAMPLE_ROWS]
-            first = next(filter(None, cells), None)
-            times = parse_times(cells) if first and first.lstrip(".-")[:1].isdigit() else []
-            fits = bool(times) and times.count(None) == cells.count(None)
+            opening = list(islice(filter(None, cells), 3))
+            times = parse_times(cells) if any(cell.lstrip(".-")[:1].isdigit() for cell in opening) else []
+            fits = 2 * (len(times) - times.count(None)) > len(cells) - cells.count(None)
             self._numbers[header] = times if fits else None
         return self._numbers[header]
 
@@ -101,8 +101,8 @@ class _Times:
         keys = {header: key for header in self.free if re.search(words, key := "".join(self.words[header]))}
         fillers = f"(?:{_TIME_FILLERS}){{0,3}}"
         fitting = [header for header, key in keys.items() if re.fullmatch(f"{fillers}(?:{words}){fillers}", key)]
-        firsts = {header: next(filter(None, self.table[header]), "") for header in fitting}
-        return [header for header, cell in firsts.items() if re.match(r"[.-]?\d", cell) and not _DATE.match(cell)]
+        openings = {header: islice(filter(None, self.table[header]), 3) for header in fitting}
+        return [header for header, cells in openings.items() if any(_TIME.match(cell) for cell in cells)]
 
     def with_word(self, words: str) -> list[str]:
         return [header for header in self.free if any(re.fullmatch(words, word) for word in self.words[header])]
@@ -153,7 +153,7 @@ class _Times:
         return [one for one in unassigned if one]
 
     def _by_cells(self, starts: list[str], ends: list[str]) -> list[dict[str, str]]:
-        numeric = [header for header in dict.fromkeys(starts + ends) if self.numbers(header)]
+        numeric = list(islice(filter(self.numbers, dict.fromkeys(starts + ends)), _MOST_UNNAMED_TIMES + 1))
         pairs = permutations(numeric, 2) if len(numeric) <= _MOST_UNNAMED_TIMES else ()
         return [
             {"start": first, "end": last}

@@ -1,5 +1,6 @@
 """Who speaks in each row: from a column, or from the file's name."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,12 +17,16 @@ if TYPE_CHECKING:
 
 # A pattern may take this long in all, and this much more for each name. A sound one needs microseconds.
 _PATTERN_SECONDS, _PATTERN_SECONDS_A_NAME = 0.5, 1e-4
+_MOST_REPEATS = 10**6
 
 
 def speakers_in_names(pattern: str, names: Sequence[str | None]) -> Cells:
     """The pattern is tried on each file's own name, and then on its path with forward slashes."""
     import regex  # unlike `re`, it can be stopped
 
+    # Compiling writes out counted repeats, and cannot be stopped.
+    if math.prod(max(int(count), 1) for count in regex.findall(r"\{(\d{1,12})", pattern)) > _MOST_REPEATS:
+        raise ParaboostError(f"speaker_pattern: '{pattern}' counts too many repeats; write + in place of large counts")
     try:
         compiled = regex.compile(pattern)
     except (regex.error, RecursionError, OverflowError) as error:

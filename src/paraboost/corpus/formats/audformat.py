@@ -61,6 +61,7 @@ class _Database:
     def values(self, name: str) -> tuple[list[Place], dict[str, Values]]:
         """One table's rows, and its columns with the details of their labels and the table's split."""
         description, table = self.section("tables")[name], self.table(name)
+        table = {header.lower() if header.lower() in _INDEX else header: cells for header, cells in table.items()}
         places = _places(table)
         columns = {header: cells for header, cells in table.items() if header not in _INDEX}
         for header, column in (description.get("columns") or {}).items():

@@ -203,9 +203,8 @@ def _csv_header(path: Path, stream: BinaryIO) -> _Dialect:
         if numeric[at] and any(row[at] not in _NO_LABEL for row in sample if at < len(row)):
             break
         numeric[at] = False
-    commas = any(
-        "," in cell for cells, is_numeric in zip(columns, numeric, strict=True) if is_numeric for cell in cells
-    )
+    numbers = [cell for cells, is_numeric in zip(columns, numeric, strict=True) if is_numeric for cell in cells]
+    commas = sum("," in cell for cell in numbers) > sum("." in cell for cell in numbers)
     # Columns with no header, such as pandas's row numbers, are not read.
     headers = [unguard(header) or f"{_UNNAMED}{at}" for at, header in enumerate(headers)]
     options = pyarrow.csv.ParseOptions(delimiter=delimiter)

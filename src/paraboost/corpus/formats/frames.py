@@ -1,4 +1,4 @@
-"""Tables whose cells have types: DataFrames, Parquet and JSON Lines. Their gaps are marked, so `NA` is only text."""
+"""Tables whose cells have types: DataFrames, Parquet and JSON. Their gaps are marked, so `NA` is only text."""
 
 import csv
 import json
@@ -66,17 +66,21 @@ def parquet_columns(path: Path) -> dict[str, Cells]:
     return {header: _as_cells(table[header].to_pylist()) for header in kept}
 
 
-def json_lines(path: Path) -> tuple[dict[str, Cells], list[int]]:
-    """The columns of a manifest with an object on each line, and the numbers of those lines."""
-    records = {}
-    for number, line in enumerate(read_text(path).content.split("\n"), 1):
-        if not line.strip():
-            continue
-        try:
-            records[number] = json.loads(line)
-        except (ValueError, RecursionError):
-            records[number] = None
-        if not isinstance(records[number], dict):
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def json_columns(path: Path) -> tuple[dict[str, Cells], list[int]]:
+    """The columns of a list of objects, or of a manifest with one on each line; and each row's number."""
+    text = read_text(path).content
+    listed = _parsed(text) if text.lstrip().startswith("[") else None
+    lines = ((number, _parsed(line)) for number, line in enumerate(text.split("\n"), 1) if line.strip())
+    records = dict(lines if listed is None else enumerate(listed, 1))
+    for number, record in records.items():
+        if not isinstance(record, dict):
             raise ParaboostError(f'{path}, line {number}: not a JSON object; write a row as {{"file": "a.wav", ...}}')
     headers = dict.fromkeys(header for record in records.values() for header in record)
     return {header: _as_cells(record.get(header) for record in records.values()) for header in headers}, list(records)

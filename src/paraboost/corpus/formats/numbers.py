@@ -36,7 +36,8 @@ def decimal_mark(cells: Sequence[str | None]) -> str:
 def parse_numbers(cells: Sequence[str | None]) -> list[float | None]:
     """A column, whose other cells may settle what `1,234` means."""
     decimal = decimal_mark([cell for cell in cells if cell]) if any(cell and "," in cell for cell in cells) else "."
-    return [parse_number(cell, decimal) for cell in cells]
+    numbers = {cell: parse_number(cell, decimal) for cell in set(cells)}
+    return [numbers[cell] for cell in cells]
 
 
 def parse_times(cells: Sequence[str | None]) -> list[float | None]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 Cells = list[str | None]  # a column; None is an unknown value
 
@@ -28,6 +29,7 @@ def text_key(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+@lru_cache(maxsize=2**15)
 def header_key(header: str) -> str:
     return re.sub(r"[\s_.()\[\]#-]+", "", text_key(header)) or header
 

@@ -60,7 +60,7 @@ def is_database(folder: Path) -> bool:
 
 
 def read_table(path: Path) -> Table:
-    """A text file, a workbook, Parquet, JSON Lines, or a folder in audformat or Kaldi's form. Cells stay text."""
+    """A text file, a workbook, Parquet, JSON, or a folder in audformat or Kaldi's form. Cells stay text."""
     path = Path(path)
     suffix = path.suffix.lower()
     if path.name in (audformat.HEADER_FILE, "wav.scp"):
@@ -72,7 +72,7 @@ def read_table(path: Path) -> Table:
     if suffix == ".parquet":
         return _typed(frames.parquet_columns(path), path)
     if suffix in _JSON_SUFFIXES:
-        columns, lines = frames.json_lines(path)
+        columns, lines = frames.json_columns(path)
         return _typed(columns, path, lines)
     if suffix in WORKBOOK_SUFFIXES:
         return _from_rows(path, workbook_rows(path))
