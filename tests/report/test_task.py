@@ -284,6 +284,16 @@ def test_a_saved_model_is_reported_without_a_word_of_training(write, kind, hidde
     assert not {"Systems", "Training"} & summary["sections"].keys()
 
 
+def test_a_rival_is_compared_with_every_other_system(write, tmp_path):
+    systems = {"svm": settings_of("svm"), "mine": settings_of("sklearn.svm:SVC"), "stump": settings_of("stump")}
+    summary = write(make_outcome(systems=systems, speakers=36, skills=[1, 0, 3]))
+    assert "never selected: mine" in str(summary["sections"]["Systems"])
+    against = {row["system"]: row for row in read(tmp_path / "tables/comparisons.csv")}
+    assert float(against["mine"]["against selected"]) < 0 < float(against["mine"]["p against selected"]) < 0.05
+    pairs = [(row["system"], row["other system"]) for row in read(tmp_path / "tables/pairs.csv")]
+    assert pairs == [("selected", "svm"), ("selected", "mine"), ("svm", "mine")]
+
+
 def test_errors_in_small_units_keep_their_digits(write):
     def shrunk(test):
         return replace(test, values=1e-6 * test.values, true_values=1e-6 * test.true_values)

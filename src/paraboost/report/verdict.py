@@ -17,7 +17,7 @@ from paraboost.evaluation.units import Units, distinct
 from paraboost.evaluation.words import counted, in_words, sentence
 from paraboost.report import systems
 from paraboost.report.systems import as_gap, as_score, p_text, value_text
-from paraboost.report.tables import bar
+from paraboost.report.tables import NOTHING, bar
 
 TONES = ("good", "doubtful", "bad")
 GOOD, DOUBTFUL, BAD = TONES
@@ -229,5 +229,7 @@ def answer(scores: TaskScores, shortcuts: Sequence[Shortcut] = ()) -> dict[str, 
 def headline(answer: dict[str, Any]) -> list[str]:
     """The answer as lines for the terminal."""
     value, interval = answer["score"]
+    if value == NOTHING:
+        return [f"no {answer['metric']}", answer["verdict"]]
     beside = [f"95% interval {interval}" if interval else "no interval", answer["chance"]]
     return [f"{answer['metric']} {value}{answer['unit']} ({'; '.join(filter(None, beside))})", answer["verdict"]]
