@@ -20,8 +20,10 @@ from measure import best_seconds, print_row
 from numpy.lib.stride_tricks import sliding_window_view
 from threadpoolctl import threadpool_limits
 
+import paraboost
 from paraboost.core.clips import NamedSource
 from paraboost.core.types import Source
+from paraboost.corpus.builtin import demo
 from paraboost.evaluation.family_scores import score_families
 from paraboost.evaluation.feature_rows import FeatureRows
 from paraboost.features import compare, frames141
@@ -208,6 +210,30 @@ def check_agreement() -> None:
     print_agreement("frames141, a quarter of both corpora", ours, theirs, frames141.names(settings))
 
 
+def check_planted() -> None:
+    """What Praat finds in the demo's synthetic voices, beside what they were given."""
+    with tempfile.TemporaryDirectory() as name:
+        demo.write_demo(folder := Path(name))
+        clips, events = pd.read_csv(folder / "clips.csv"), pd.read_csv(folder / "events.csv")
+        found = paraboost.extract(folder / "clips.csv", "praat").reset_index(drop=True)
+    by_emotion = pd.DataFrame(demo.EMOTIONS, index=["planted semitones", "planted dB"]).T
+    by_emotion["semitones"] = (12 * np.log2(found["pitch_median_Hz"] / 150)).groupby(clips["emotion"]).mean()
+    by_emotion["dB"] = found["intensity_mean_dB"].groupby(clips["emotion"]).mean()
+    by_emotion["dB"] += by_emotion["planted dB"].mean() - by_emotion["dB"].mean()
+    print(by_emotion.round(1), found["jitter_local_percent"].groupby(clips["diagnosis"]).median(), sep="\n")
+    plain = ~clips["file"].isin(events["file"])
+    rate, planted = found["articulation_rate_syllables_per_second"][plain], np.exp(0.04 * clips["conflict"]) / 0.22
+    print(f"syllable rate in {plain.sum()} clips: {(rate / planted).median():.2f} of it, r = {rate.corr(planted):.2f}")
+
+
+def check_formants() -> None:
+    files = pd.read_csv(CORPORA / "svd" / "clips.csv")["file"].sample(60, random_state=1)
+    found = paraboost.extract([CORPORA / "svd" / file for file in files], "egemaps+praat")
+    for number in (1, 2, 3):
+        r = found[f"F{number}frequency_sma3nz_amean"].corr(found[f"f{number}_median_Hz"])
+        print(f"eGeMAPS's F{number} against Praat's, in {len(found)} vowels: r = {r:.2f}")
+
+
 def timed_clips() -> list[np.ndarray]:
     return [clip for clip in sampled_clips(CORPORA / "emodb") if RATE <= len(clip) <= 4 * RATE][:TIMED_CLIPS]
 
@@ -232,6 +258,8 @@ PARTS = {
     "praat": time_praat,
     "families": time_family_scores,
     "agreement": check_agreement,
+    "planted": check_planted,
+    "formants": check_formants,
 }
 
 if __name__ == "__main__":
