@@ -23,6 +23,7 @@ tasks:
     learners: [stump, svm]        # also product, tree, logistic, gbdt, dnn; a list makes a system of each value
     models: 5                     # of each boosted learner, differently seeded; they vote
     iterations: 1000              # the most rounds; the count that is best on dev is kept
+    prepare: trim                 # the default, trim+level, would take the loudness away
     groups: [room]                # columns to break the scores down by
     # exclude: [other]            # labels to leave out
     # folds: 5                    # a number, `speaker` (leave one out) or a column's name

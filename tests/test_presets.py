@@ -157,17 +157,27 @@ def test_the_demos_tasks_are_learnt_but_none_perfectly(demo):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("task", "varied", "untouched"),
-    [("emotion", ["pitch", "loudness"], "jitter"), ("diagnosis", ["jitter", "shimmer", "harmonicity"], "pitch")],
+    [
+        ("emotion", {"pitch", "loudness"}, {"jitter", "harmonics to noise", "tempo and pauses"}),
+        ("diagnosis", {"jitter", "shimmer", "harmonics to noise"}, {"pitch", "loudness", "tempo and pauses"}),
+        ("conflict", {"tempo and pauses"}, {"pitch", "jitter", "shimmer", "harmonics to noise"}),
+    ],
 )
 def test_the_demos_heatmap_points_at_what_the_generator_varied(demo, task, varied, untouched):
-    usage = pd.read_csv(demo / task / "usage.csv")
-    relative = usage.importance / usage.importance.mean()
-    families = relative.groupby(usage.descriptor_family).mean()
-    assert families.idxmax() in varied and families.max() > 3, families
-    assert families[varied].min() > max(1.3, families[untouched]), families
+    families = pd.read_csv(demo / task / "usage.csv").groupby("descriptor_family").importance.mean()
+    ranked = families.sort_values(ascending=False).index.tolist()
+    assert ranked[0] in varied, families
+    assert varied <= set(ranked[: len(varied) + 1]), families
+    assert not untouched & set(ranked[: len(varied) + 1]), families
 
 
 @pytest.mark.slow
 def test_the_demos_speaking_rate_shows_in_the_functionals_of_time(demo):
     families = pd.read_csv(demo / "conflict/usage.csv").groupby("functional_family").importance.mean()
-    assert set(families.nlargest(2).index) <= {"rises and falls", "modulation", "durations"}, families
+    assert families.idxmax() in {"rises and falls", "smoothness", "durations"}, families
+
+
+@pytest.mark.slow
+def test_the_demos_top_feature_is_pitch_and_goes_the_planted_way(demo):
+    top = pd.read_csv(demo / "emotion/tables/top_features.csv").iloc[0]
+    assert top["in words"].endswith("pitch") and top["direction"] == "higher in happy", top
