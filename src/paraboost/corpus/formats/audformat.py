@@ -104,7 +104,7 @@ def _named_apart(header: str, tables: Mapping[str, Values]) -> dict[str, Values]
     families: dict[str, dict[str, Values]] = defaultdict(dict)
     for table, values in tables.items():
         families[_SPLIT_IN_NAME.sub("", table).lstrip("._-") or table][table] = values
-    columns = {}
+    columns: dict[str, Values] = {}
     for family, members in families.items():
         merged = _merged(members)
         own = members if merged is None else {family: merged}

@@ -151,7 +151,8 @@ def open_feature_files(
 ) -> FeatureFiles | None:
     """`labels` are headers that must not be learnt from, even where they hold numbers."""
     label_keys = {header_key(header) for header in labels}
-    files, problems = [], []
+    files: list[FeatureFile] = []
+    problems = []
     withheld: dict[str, None] = {}
     offered: list[str] = []  # most files have the same, so they are looked through once
     for path in dict.fromkeys(file for given in paths for file in files_under(given, SUFFIXES) or [given]):

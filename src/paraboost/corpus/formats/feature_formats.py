@@ -69,11 +69,17 @@ def open_features(path: Path, labels: Collection[str], name: str | None) -> tupl
     """
     if path.suffix.lower() == ".parquet":
         return *_open_parquet(path, labels, name), []
-    remarks, opened = [], partial(path.open, "rb")
+    remarks: list[str] = []
+    decoded = None
     if path.stat().st_size <= _LARGEST_DECODED_BYTES:
         content, encoding = read_text(path)
-        opened = partial(io.BytesIO, content.encode())
-        remarks += [] if encoding == UTF8 else [f"feature files are not UTF-8, and were read as {encoding}"]
+        decoded = content.encode()
+        if encoding != UTF8:
+            remarks.append(f"feature files are not UTF-8, and were read as {encoding}")
+
+    def opened() -> BinaryIO:
+        return path.open("rb") if decoded is None else io.BytesIO(decoded)
+
     with opened() as stream:
         first = next((line for _, line in _decoded_lines(path, stream) if line.lstrip()[0] != "%"), "")
         is_arff = first.lstrip().lower().startswith(("@relation", "@attribute"))  # whatever the file is called

@@ -110,7 +110,7 @@ def _under_our_headers(found: Table, own: Table) -> Table:
 
 
 def _places(table: Table, locator: Locator) -> list[tuple[object, ...]]:
-    paths = {name: (locator.candidates(name) or [name])[0] for name in set(table.cells("file")) if name}
+    paths = {name: (locator.candidates(name) or [Path(name)])[0] for name in set(table.cells("file")) if name}
     files = [paths.get(name or "") for name in table.cells("file")]
     return list(zip(files, *(table.cells(role) for role in ("start", "end", "duration")), strict=True))
 
