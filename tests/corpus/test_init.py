@@ -210,6 +210,15 @@ def test_people_are_told_by_their_sex_and_age_whatever_the_header(tmp_path):
     assert (keys["columns"], task["target"], task["unit"]) == ({"file": "rec", "speaker": "tunnus"}, "ryhma", "speaker")
 
 
+@pytest.mark.parametrize(("header", "form"), [("session", "{n}.wav"), ("kerta", "{who}_take{n}.wav")])
+def test_a_speakers_sessions_are_not_taken_for_speakers(tmp_path, header, form):
+    names = [form.format(who=who, n=n) for n, who, _ in ROWS]
+    rows = [f"{names[n]},{n // 2},{'mf'[n // 4 % 2]},{mood}" for n, _, mood in ROWS]
+    _, keys, _ = started(tmp_path, f"file,{header},sex,label", rows, names)
+    assert not keys.get("columns")
+    assert clips_and_speakers(tmp_path) == (24, 6 if "who" in form else 0)
+
+
 def test_two_columns_of_people_are_a_question_with_its_answers_in_the_config(tmp_path):
     rows = [f"{n}.wav,{who},u{n % 5},{mood}" for n, who, mood in ROWS]
     said, keys, _ = started(tmp_path, "file,patient,caller_id,label", rows, [f"{n}.wav" for n in range(24)])

@@ -90,7 +90,7 @@ class AudioClips:
         if empty and len(empty) == len(rows):
             self.findings.refuse("no speech was found in", empty, "check `turns` and `tier`, or cut with `segment: 3`")
         else:
-            self.findings.mention("recordings were left out, as no speech was found in them", empty)
+            self.findings.mention("left out, as no speech was found", empty, "recording")
         return pieces
 
     def _row_name(self, row: int, source: Source) -> str:
@@ -117,7 +117,7 @@ class AudioClips:
                 for remark in found.remarks:
                     remarked[remark].append(self.listed.names[row])
         for remark, names in remarked.items():
-            self.findings.mention(remark, list(dict.fromkeys(names)))
+            self.findings.mention(remark, list(dict.fromkeys(names)), "recording")
         return clips
 
     def _clip(self, row: int, whole: Source, source: Source, found: Measurement) -> Clip:
@@ -150,5 +150,5 @@ class AudioClips:
         refused = [f"{clip.source} ({clip.seconds:.4g} s)" for row, clip in short if row not in rows_left]
         self.findings.refuse(f"shorter than the {shortest:g} s that the features need", refused, "leave them out")
         dropped = [clip.source for row, clip in short if row in rows_left]
-        self.findings.mention(f"pieces shorter than {shortest:g} s were left out", dropped, weakens=False)
+        self.findings.mention(f"pieces shorter than {shortest:g} s were left out", dropped, "piece", weakens=False)
         return kept

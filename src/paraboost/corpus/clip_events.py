@@ -40,9 +40,9 @@ def read_events(corpus: "Corpus", clips: Sequence[Clip], findings: Findings) -> 
     _check_times(path, recordings, clips, findings)
     settled = {name: settle(events) for name, events in recordings.items()}
     overlapping = [name for name, events in recordings.items() if not set(settled[name]) <= set(events)]
-    findings.mention("recordings have events that overlap, of which the later one holds", overlapping)
+    findings.mention("where events overlap, the later one holds", overlapping, "recording", weakens=False)
     findings.mention(
-        "recordings have no event labels", [*dict.fromkeys(c.name for c in clips if c.name not in settled)]
+        "no event labels were found", [*dict.fromkeys(c.name for c in clips if c.name not in settled)], "recording"
     )
     return [_cut(settled[clip.name], clip) if clip.name in settled else None for clip in clips]
 
@@ -84,7 +84,9 @@ def _match(path: Path, clips: Sequence[Clip], offered: list[str], findings: Find
     matched, ambiguous = match_names((clip.name for clip in clips), offered)
     findings.refuse(f"{path}: cannot tell which labels belong to", ambiguous, "give the folders too, as the table does")
     used = {spelling for spellings in matched.values() for spelling in spellings}
-    findings.mention("event labels match no clip", [name for name in offered if name not in used])
+    findings.mention(
+        "event labels match no clip of the table", [name for name in offered if name not in used], "recording"
+    )
     return matched
 
 
@@ -117,9 +119,9 @@ def _check_times(path: Path, recordings: dict[str, list[Event]], clips: Sequence
     if 2 * len(outside) > len(timed):
         findings.refuse(f"{path}: most events start after their recording's end", outside, "give times in seconds")
     else:
-        findings.mention("events that start after their recording's end are left out", outside)
+        findings.mention("events that start after their recording's end are left out", outside, "event")
     empty = [f"{name} at {e.start:g} s" for name, events in recordings.items() for e in events if e.end == e.start]
-    findings.mention("events of no length are left out", empty)
+    findings.mention("events of no length are left out", empty, "event")
 
 
 def _cut(events: list[Event], clip: Clip) -> list[Event]:

@@ -146,8 +146,12 @@ class ClipTable:
             self.findings.refuse(f"{self.table.path}: no audio under {locator.folder} for", missing, cure)
         unclear = [f"{name} ({' or '.join(map(str, paths[:2]))})" for name, paths in candidates.items() if paths[1:]]
         self.findings.refuse(f"{self.table.path}: several files fit", unclear, "write the folder and the extension")
-        self.findings.mention("files were found in another folder than the table says", locator.moved, weakens=False)
-        self.findings.mention("files were found without the prefix of their upload", locator.renamed, weakens=False)
+        self.findings.mention(
+            "files were found in another folder than the table says", locator.moved, "file", weakens=False
+        )
+        self.findings.mention(
+            "files were found without the prefix of their upload", locator.renamed, "file", weakens=False
+        )
         sources = {
             row: Source(candidates[name][0], *span)
             for row, (name, span) in enumerate(zip(self.names, self.spans, strict=True))
@@ -192,7 +196,7 @@ class ClipTable:
             "or dismiss a column that is no label with `columns: {C: null}`"
         )
         self.findings.refuse(f"{self.table.path}: listed twice with different labels", conflicts, cure)
-        self.findings.mention("rows that are listed twice count once", copies, weakens=False)
+        self.findings.mention("rows that are listed twice count once", copies, "row", weakens=False)
         return {row for _, row in pairs}
 
     def roles(self) -> dict[str, str]:

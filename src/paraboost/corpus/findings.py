@@ -32,10 +32,14 @@ class Findings:
             files_by_complaint[str(error).removeprefix(str(file))].append(file)
         self.problems += [listing(files) + complaint for complaint, files in files_by_complaint.items()]
 
-    def mention(self, subject: str, offenders: Sequence[object], *, weakens: bool = True) -> None:
-        """One note for all the offenders, if there are any. `subject` itself must name no speaker and no file."""
+    def mention(self, subject: str, offenders: Sequence[object], counted: str, *, weakens: bool = True) -> None:
+        """One note for all the offenders, if there are any. `counted` is what each is, such as `recording`.
+
+        `subject` itself must name no speaker and no file.
+        """
         if offenders:
-            self.notes.append(Note(f"{subject}: {listing(offenders)}", f"{subject} ({len(offenders):,})", weakens))
+            count = f"1 {counted}" if len(offenders) == 1 else f"{len(offenders):,} {counted}s"
+            self.notes.append(Note(f"{subject}: {listing(offenders)}", f"{count}: {subject}", weakens))
 
     def remark(self, text: str, *, weakens: bool = True) -> None:
         """A note that names no speaker and no file."""

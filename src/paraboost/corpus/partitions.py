@@ -40,7 +40,7 @@ def read_partitions(table: Table, speakers: Sequence[str | None], findings: Find
     findings.refuse(f"{table.path}: unknown {table.header('partition')}", offenders, cure)
     homes = {speaker: meaning[cell] for speaker, cell in zip(speakers, cells, strict=True) if speaker and cell}
     blank = [name for name, cell in zip(table.cells("file"), cells, strict=True) if name and not cell]
-    findings.mention("rows with no partition join their speaker's, or else train", blank)
+    findings.mention("rows with no partition join their speaker's, or else train", blank, "row")
     return [
         meaning[cell] if cell else homes.get(speaker or "", "train")
         for speaker, cell in zip(speakers, cells, strict=True)
@@ -70,6 +70,6 @@ def check_leaks(clips: Sequence[Clip], spellings: Mapping[str, str], allowed: bo
         ("overlapping segments of one recording are in several partitions", overlapping),
     ]:
         if allowed:
-            findings.mention(subject, offenders)
+            findings.mention(subject, offenders, "case")
         else:
             findings.refuse(subject, offenders, _SHARED_CURE)

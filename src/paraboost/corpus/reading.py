@@ -65,7 +65,7 @@ def _clips_without_audio(listed: ClipTable) -> list[RowClip]:
 def _checked(listed: ClipTable, row_clips: list[RowClip]) -> CheckedCorpus:
     rows, clips = [row for row, _ in row_clips], [clip for _, clip in row_clips]
     findings, features = listed.findings, listed.features
-    findings.mention("digital silence", list(dict.fromkeys(clip.name for clip in clips if clip.silent)))
+    findings.mention("digital silence", list(dict.fromkeys(clip.name for clip in clips if clip.silent)), "recording")
     check_leaks(clips, listed.spellings, listed.corpus.allow_shared_speakers, findings)
     events = _events(listed, rows, clips)
     return CheckedCorpus(

@@ -55,9 +55,9 @@ def join_sheet(table: Table, sheet: Table, speakers: Cells, findings: Findings) 
     keys = _keys(speakers)
     places = [rows.get(key) for key in keys]
     lacking = sorted({speaker for speaker, row in zip(speakers, places, strict=True) if speaker and row is None})
-    findings.mention("speakers have no row in the sheet, so their details are unknown", lacking)
+    findings.mention("no row in the sheet, so the details are unknown", lacking, "speaker")
     unused = [sheet[id_header][rows[key]] for key in rows.keys() - set(keys)]
-    findings.mention("speakers in the sheet have no clips", sorted(map(str, unused)), weakens=False)
+    findings.mention("in the sheet, but with no clips", sorted(map(str, unused)), "speaker", weakens=False)
     for header, cells in sheet.items():
         if header == id_header or header.startswith(("column ", "Unnamed: ")):  # row numbers
             continue

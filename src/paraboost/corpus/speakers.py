@@ -66,7 +66,7 @@ def same_people(cells: Cells) -> People:
 
 def mention_spellings(people: People, findings: Findings) -> None:
     subject = "speakers whose IDs differ only in zeros or punctuation count as one"
-    findings.mention(subject, sorted(people.spellings.values()), weakens=False)
+    findings.mention(subject, sorted(people.spellings.values()), "speaker", weakens=False)
 
 
 def read_speakers(corpus: "Corpus", table: Table, findings: Findings) -> People:

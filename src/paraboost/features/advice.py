@@ -19,9 +19,9 @@ def describe_costs(names: list[str], audio_seconds: float) -> list[str]:
     lines = [f"features: {' and '.join(names)}"]
     if audio_seconds > 0:
         cpu_seconds = audio_seconds * sum(one.cpu_seconds * (1 + one.copies) for one in sets)
+        on_cores = "on one core" if cores == 1 else f"on {cores} cores"
         lines[0] += (
-            f"; extracting them from {_duration(audio_seconds)} of audio and its degraded copies "
-            f"takes {_duration(cpu_seconds / cores)} on {cores} {'core' if cores == 1 else 'cores'}"
+            f"; for {_duration(audio_seconds)} of audio, extraction takes {_duration(cpu_seconds / cores)} {on_cores}"
         )
     offline = ", ".join(one.name for one in sets if not one.download_mb)
     return lines + [

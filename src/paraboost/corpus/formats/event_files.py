@@ -64,7 +64,7 @@ def events_in_table(table: Table, findings: Findings) -> dict[str, list[Event]]:
             events[name].append(Event(start, end, label or ""))
     findings.refuse(f"{path}: a file, start or end is missing on line", incomplete, "fill it in or delete the row")
     findings.refuse(f"{path}: events end before they start", backwards, "`end` is a time, not a length")
-    findings.mention("events with no label count as background", unnamed)
+    findings.mention("events with no label count as background", unnamed, "event")
     return events
 
 

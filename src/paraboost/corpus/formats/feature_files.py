@@ -174,7 +174,9 @@ def open_feature_files(
     subject = "columns of the feature files are not learnt from, as the table has them too or they are no measurements"
     if withheld:
         findings.remark(f"{subject}: {listing(withheld)}", weakens=False)
-    findings.mention("infinite values count as missing in feature files", [f.path.name for f in files if f.infinite])
+    findings.mention(
+        "infinite values count as missing in feature files", [f.path.name for f in files if f.infinite], "file"
+    )
     for remark in dict.fromkeys(remark for file in files for remark in file.remarks):
         findings.remark(remark, weakens=False)
     for file in files[1:]:

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from paraboost.core.errors import listing
+from paraboost.corpus.gaps import as_missing
 from paraboost.corpus.init.draft import Draft
 from paraboost.corpus.init.name_fields import summary
 from paraboost.corpus.init.targets import group_columns
@@ -44,7 +45,7 @@ def _corpus_lines(draft: Draft, table: Path, folder: Path) -> list[str]:
     if draft.missing is not None:
         lines.append(_commented("missing: []", "cells such as NA are labels"))
     elif draft.offered_missing:
-        lines.append(_commented(f"# {draft.offered_missing[0]}", "if such cells mean unknown"))
+        lines.append(_commented(f"# {as_missing(draft.offered_missing)}", "if such cells mean unknown"))
         lines.append(_commented("# missing: []", "if they are values like the others"))
     lines += [f"{key}: {path(file)}" for key, file in (("sheet", draft.sheet), ("events", draft.events)) if file]
     if draft.is_long:

@@ -11,13 +11,13 @@ from paraboost.corpus.clip_table import ClipTable, CorpusFiles
 from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.spelling import Cells, merge_spellings
 from paraboost.corpus.formats.tables import Table, read_table
-from paraboost.corpus.gaps import as_missing, markers_in, settle_gaps
+from paraboost.corpus.gaps import markers_in, settle_gaps
 from paraboost.corpus.init import columns
-from paraboost.corpus.init.name_fields import Candidate, Proposal, propose_pattern, summary
+from paraboost.corpus.init.name_fields import Candidate
 from paraboost.corpus.init.own_table import describe_partitions, draw_partitions
+from paraboost.corpus.init.speakers import find_speakers
 from paraboost.corpus.init.survey import Survey
 from paraboost.corpus.init.targets import Target, find_targets
-from paraboost.corpus.locating import Locator
 from paraboost.corpus.settings import Corpus
 from paraboost.corpus.sheet import join_sheet
 from paraboost.corpus.spans import probe_segments
@@ -38,6 +38,8 @@ class FeatureAdvice(NamedTuple):
 
 
 class Draft:
+    """Each choice adds a line or a question to the survey. Later choices rest on earlier ones."""
+
     def __init__(self, found: Survey, advice: FeatureAdvice | None) -> None:
         self.found, self.table, self.lines = found, found.table, found.lines
         self.doubtful = settle_gaps(self.table, None)
@@ -51,7 +53,8 @@ class Draft:
         self.offered_missing: list[str] = []
         self.folds: str | None = None
         self.joined = self.table  # with the sheet's columns, which the user's table must not gain
-        self._choose_speakers()
+        if not any(self.speakers):
+            self.pattern, self.offered_patterns = find_speakers(found, self._targets())
         self._choose_sheet()
         self._choose_task()
         self._choose_cutting_and_features(advice)
@@ -67,68 +70,6 @@ class Draft:
     def _targets(self) -> list[Target]:
         targets = [target for target in find_targets(self.joined) if target.column not in self.fold_columns]
         return sorted(targets, key=lambda target: target.column != self.found.target)
-
-    def _choose_speakers(self) -> None:
-        """Where no header names them, the evidence is in the cells or in the files' names."""
-        table, found = self.table, self.found
-        if any(self.speakers):
-            return
-        targets = self._targets()
-        labels = table[targets[0].column] if targets else [None] * len(table.lines)
-        repeating = [h for h in lookalikes.repeating_columns(table) if not lookalikes.mixes_sexes(table, table[h])]
-        personal = [header for header in repeating if lookalikes.fixes_sex_or_age(table, table[header])]
-        if targets and (targets[0].is_plainly_a_label or all(other.is_a_last_resort for other in targets[1:])):
-            personal = [header for header in personal if not lookalikes.same_grouping(table[header], labels)]
-        if found.names_may_decide and len(personal) == 1:
-            found.choose("speaker", personal[0], "since sex and age never change within it; do check it")
-            return
-        if not found.names_may_decide:
-            labels = [None] * len(labels)
-        others = [header for header in repeating if table[header] is not labels]
-        named = [(name, label) for name, label in zip(self._file_names(), labels, strict=True) if name]
-        proposal = propose_pattern([name for name, _ in named], [label for _, label in named])
-        if proposal.chosen and found.names_may_decide and not self._is_contested(proposal, others):
-            self.pattern = proposal.chosen
-            self.lines.append(
-                f"speaker_pattern: '{self.pattern.pattern}' finds {summary(self.speakers)}: {proposal.reason}"
-            )
-            return
-        offered = list(dict.fromkeys(lookalikes.person_columns(table) + others))
-        found.offered_columns += [("speaker", header, summary(table[header])) for header in offered]
-        self.offered_patterns = [
-            one
-            for one in proposal.candidates or filter(None, [proposal.chosen])
-            if len(named) < len(labels) or not any(lookalikes.same_grouping(one.speakers, table[h]) for h in offered)
-        ]
-        guesses = [f"the column {header!r} has {summary(table[header])}" for header in offered]
-        guesses += [f"'{one.pattern}' finds {summary(one.speakers)}" for one in self.offered_patterns]
-        self.lines.append(
-            "speakers: cannot tell them from the columns or the file names"
-            + (f" ({'; '.join(guesses)})" if guesses else "")
-        )
-
-    def _is_contested(self, proposal: Proposal, others: list[str]) -> bool:
-        """A part of the names that was chosen only for want of another gives way to doubt from the columns."""
-        speakers: Cells = list(proposal.chosen.speakers) if proposal.chosen else []
-        if not proposal.candidates or len(speakers) < len(self.table.lines):
-            return False
-        rivals = [header for header in others if lookalikes.has_id_form(self.table, header)]
-        differs = any(not lookalikes.is_within(self.table[header], speakers) for header in rivals)
-        return differs or lookalikes.mixes_sexes(self.table, speakers)
-
-    def _file_names(self) -> Cells:
-        """Names with an upload's prefix are replaced by the files' own, in which a pattern can find the speaker."""
-        names, locator = self.table.cells("file"), Locator(self.found.audio)
-        locator.candidates(next(filter(None, names), "?"))
-        if locator.renamed:
-            paths = [locator.candidates(name or "?") for name in names]
-            names[:] = [
-                own[0].relative_to(locator.folder).as_posix() if len(own) == 1 else name
-                for name, own in zip(names, paths, strict=True)
-            ]
-            self.found.as_given = False
-            self.lines.append("file: the names match the recordings without the prefix of their upload")
-        return names
 
     def _choose_sheet(self) -> None:
         """A table beside this one, with no files in it and a row for each of the speakers."""
@@ -220,19 +161,22 @@ class Draft:
             listed = ClipTable(self.settings(), CorpusFiles(self.table, doubtful=self.doubtful), findings)
         except ParaboostError:  # it has been asked already which columns are the times
             return
-        used = {self.folds, self.target and self.target.column}
-        asked = {header for _, header, _ in found.offered_columns}
-        open_questions = {header: text for header, text in listed.questions.items() if header not in used | asked}
-        found.offered_columns += [(header, None, "if it is of no account") for header in open_questions]
-        doubts = [text for header, text in listed.doubts.items() if header in used]
-        self.offered_missing = [
-            as_missing(self.doubtful[h]) for h in used | {self.table.header("speaker")} if h in self.doubtful
-        ]
-        found.questions += dict.fromkeys([*findings.problems, *open_questions.values(), *doubts])
+        self._ask_what_check_would(listed)
         has_split = self.folds or any(self.table.cells("partition"))
         if not (has_split or found.questions):
             self.lines.append(self._draw_split(listed))
             found.questions += findings.problems  # with the audio, which has now been read
+
+    def _ask_what_check_would(self, listed: ClipTable) -> None:
+        found = self.found
+        used = [header for header in (self.folds, self.target and self.target.column) if header]
+        settled = {*used, *(header for _, header, _ in found.offered_columns)}
+        unused = {header: question for header, question in listed.questions.items() if header not in settled}
+        found.offered_columns += [(header, None, "if it is of no account") for header in unused]
+        in_doubt = [header for header in (*used, self.table.header("speaker")) if header in self.doubtful]
+        self.offered_missing = sorted({marker for header in in_doubt for marker in self.doubtful[str(header)]})
+        doubts = [listed.doubts[header] for header in used if header in listed.doubts]
+        found.questions += dict.fromkeys([*listed.findings.problems, *unused.values(), *doubts])
 
     def _draw_split(self, listed: ClipTable) -> str:
         classes = self.labels if self.target and self.target.classes else [None] * len(self.table.lines)
