@@ -7,6 +7,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
+from measure import print_row
 from outcomes import make_outcome, make_usage, settings_of, with_conditions
 
 from paraboost.audio.degrading import CONDITIONS
@@ -24,11 +25,10 @@ TASKS = {
 }
 
 if __name__ == "__main__":
-    print("| task | CPU seconds |\n|---|---|")
     for name, make in TASKS.items():
         outcome = with_conditions(make(), dict.fromkeys(CONDITIONS, 1.5))
         usage = make_usage(compare_names(), outcome.classes or ["low", "high"])
         with tempfile.TemporaryDirectory() as folder:
             start = time.process_time()
             write_task(outcome, Path(folder), usage=usage)
-            print(f"| {name} | {time.process_time() - start:.1f} |", flush=True)
+            print_row(f"report: {name}", time.process_time() - start, "CPU s")

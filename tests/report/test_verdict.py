@@ -7,6 +7,7 @@ from outcomes import answering, make_outcome, selecting, settings_of, with_covar
 from sklearn.calibration import calibration_curve
 
 from paraboost.core.types import Event
+from paraboost.evaluation.shortcuts import Shortcut
 from paraboost.report import verdict
 from paraboost.report.breakdowns import breakdown_section
 from paraboost.report.two_classes import assumed_prevalence, calibration
@@ -92,6 +93,13 @@ def test_with_covariates_the_verdict_leads_with_what_the_voice_adds(kind, alone,
     found = said(with_covariates(alone, both, kind, speakers=60, folds=3, each=4))
     assert (found.text[: len(opening)], found.tone) == (opening, tone)
     assert re.search("The voice( alone|'s own error) is .* the SVM", found.text)
+
+
+def test_a_shortcut_comes_before_what_the_voice_seems_to_add():
+    scores = scores_of(with_covariates(1, 2.5, speakers=60, folds=3, each=4))
+    text, tone = verdict.verdict(scores, [Shortcut("level", "uar", 0.8, 0.7, 0.9, True)])
+    assert text.startswith("The recording's level alone scores 80.0%") and "The voice adds to" in text
+    assert tone == "bad"
 
 
 def test_frames_that_rank_well_do_not_hide_that_no_event_was_found_right():

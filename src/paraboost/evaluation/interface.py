@@ -29,7 +29,6 @@ class Standing(IntEnum):
 class Scoring(ABC):
     """How one task is scored and spoken of."""
 
-    steps = 1  # the models that a unit passes through, each with its own dev curve
     by_frame = False  # whether a clip holds many units
     guessing = "chance"  # what a score is judged against
     beating = "above chance"  # completes "Clearly ..."

@@ -166,6 +166,8 @@ def _against_svm(scores: TaskScores) -> str:
 def verdict(scores: TaskScores, shortcuts: Sequence[Shortcut] = ()) -> Finding:
     """A few sentences, the most important first, with the tone of the gravest."""
     findings = [_against_covariates(scores), *_against_chance(scores, shortcuts)]
+    if findings[0] and findings[0].tone == GOOD and shortcut_words(shortcuts):
+        findings = [*findings[1:], findings[0]]  # what seems to be the voice's gain may be the shortcut's
     if words := collapse_words(scores, scores.selected):
         findings.append(Finding(f"The system {words}.", BAD))
     elif caveat := scores.scoring.caveat(scores.shown_units):

@@ -13,8 +13,6 @@ def _first_step_uar(units: Units, bootstrap: Bootstrap) -> Resampled:
 
 
 class TwoStepScoring(ClassScoring):
-    steps = 2
-
     @property
     def measures(self) -> dict[str, Measure]:
         return super().measures | {"uar_step1": _first_step_uar}
