@@ -11,6 +11,7 @@ SCRIPTS = (
     "inputs.py",
     "workflow.py",
     "scale.py",
+    "report.py",
 )
 
 print("| job | paraboost | peer | ratio | peak memory |\n|---|---|---|---|---|", flush=True)
