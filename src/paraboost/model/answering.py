@@ -17,7 +17,7 @@ from paraboost.training.covariates import covariate_matrix
 from paraboost.training.fit import only, tallies
 from paraboost.training.inputs import Inputs, inputs_of, rows_of_frames
 
-_BATCH_BYTES = 1 << 25
+_BATCH_BYTES = 1 << 23
 _UNFAMILIAR_SHARE = 0.25  # of a unit's clips; a few in every hundred familiar ones are taken for unfamiliar
 
 
