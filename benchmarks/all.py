@@ -10,6 +10,7 @@ SCRIPTS = (
     "learners.py",
     "inputs.py",
     "workflow.py",
+    "prediction.py long cores",
     "scale.py",
     "report.py",
 )

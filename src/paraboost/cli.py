@@ -1,6 +1,8 @@
 """The `paraboost` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -218,6 +220,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         own, passed_on = own[: own.index("--")], own[own.index("--") + 1 :]
     arguments = _parser().parse_args(own or ["--help"])
     arguments.snakemake_arguments = passed_on
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as in a job: we spread clips over the cores ourselves
+    atexit.register(gc.freeze)  # looking for garbage among numba's objects would delay the exit by 0.2 s
     try:
         return arguments.action(arguments)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough

@@ -20,8 +20,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _AHEAD_A_WORKER = 4  # batches under way; enough to keep workers busy behind a long one
-_BATCH_SECONDS = 0.02  # handing work to a process costs about 0.3 ms, and a short clip takes only ten times that
-_LARGEST_BATCH = 8
+_BATCH_SECONDS = 0.05  # handing work to a process costs about 0.6 ms, and a short clip takes only a few times that
+_LARGEST_BATCH = 16
 _inherited: Callable[[Any], Any]  # in a forked worker, its function
 
 
@@ -64,8 +64,8 @@ def in_order(function: Callable[[Item], Result], items: Iterable[Item], workers:
 
 
 def _timed_batch(function: Callable[[Item], Result], batch: list[Item]) -> tuple[list[Result], float]:
-    began = time.perf_counter()
-    return [function(item) for item in batch], time.perf_counter() - began
+    began = time.thread_time()
+    return [function(item) for item in batch], time.thread_time() - began
 
 
 def _forked(function: Callable[[Any], Any], workers: int) -> Executor:

@@ -3,12 +3,11 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from paraboost.core.clips import NamedSource
 from paraboost.core.errors import ParaboostError, raise_all
@@ -19,6 +18,9 @@ from paraboost.features.computing import Extractor, Remark, as_listed, over_clip
 from paraboost.features.extraction import Columns, has_segments, plain_settings, row_starts
 from paraboost.features.sets import feature_set
 from paraboost.kernels.threads import available_cores
+
+if TYPE_CHECKING:  # it is imported late, which for Parquet is while the workers are already computing
+    import pyarrow as pa
 
 _PIECE_VALUES = 1 << 20
 _ROW_GROUP_VALUES = 1 << 24  # Parquet describes every column again in each group, so groups must be large
@@ -62,10 +64,11 @@ def extract_to_file(
     problems: list[str] = []
     with output.binary() as stream:
         encoded = _encoded(sources, extractor, len(times), form.encode, problems, remark)
-        if (first := next(encoded, None)) is None:
+        # A user's function tells its names by a first clip, and the second sets the workers going.
+        if not (first_two := list(islice(encoded, 2))):
             raise_all(problems)
         layout = Layout(described.short_name(features), times, extractor.assembly.names)
-        form.write(stream, layout, chain([first], encoded))
+        form.write(stream, layout, chain(first_two, encoded))
     return problems
 
 
@@ -122,6 +125,7 @@ def arff_text(text: str) -> str:
 
 def _lines(name: str, piece: Piece, missing: str) -> bytes:
     """Arrow prints the shortest text that reads back as the same float32, several times faster than Python does."""
+    import pyarrow as pa
     import pyarrow.compute as pc
 
     rows, width = piece.values.shape
@@ -134,14 +138,18 @@ def _lines(name: str, piece: Piece, missing: str) -> bytes:
     return "".join(lines).encode()
 
 
-def _arrow(vector: np.ndarray) -> pa.Array:
+def _arrow(vector: np.ndarray) -> "pa.Array":
     """Unlike `pa.array`, this does not import pandas."""
+    import pyarrow as pa
+
     vector = np.ascontiguousarray(vector)
     return pa.Array.from_buffers(pa.from_numpy_dtype(vector.dtype), len(vector), [None, pa.py_buffer(vector)])
 
 
-def _texts(texts: list[str]) -> pa.Array:
-    """Nor does this."""
+def _texts(texts: list[str]) -> "pa.Array":
+    """The same for text."""
+    import pyarrow as pa
+
     encoded = [text.encode() for text in texts]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
     return pa.Array.from_buffers(
@@ -150,6 +158,7 @@ def _texts(texts: list[str]) -> pa.Array:
 
 
 def _write_parquet(stream: IO[bytes], layout: Layout, pieces: Iterator[Piece]) -> None:
+    import pyarrow as pa
     import pyarrow.parquet as pq
 
     fields = [(name, pa.float64()) for name in layout.times] + [(name, pa.float32()) for name in layout.features]
