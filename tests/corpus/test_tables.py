@@ -1,4 +1,5 @@
 import random
+import zipfile
 
 import openpyxl
 import pytest
@@ -76,6 +77,17 @@ def test_a_manifest_of_json_lines(tmp_path):
     table = read_table(write_text(tmp_path / "t.jsonl", text))
     assert (table, table.lines) == ({"file": ["a.wav", "b.wav"], "end": ["1.5", None], "label": ["NA", None]}, [1, 3])
     assert read_table(write_text(tmp_path / "t.json", "[" + text.replace("\n\n", ",") + "]")) == table
+
+
+def test_an_opendocument_sheet(tmp_path):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    cells = ["".join(map(cell.format, line.split(","))) for line in CLEAN.splitlines()]
+    rows = "".join(f"<table:table-row>{row}</table:table-row>" for row in cells)
+    with zipfile.ZipFile(tmp_path / "t.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", f'<office:body><table:table table:name="a">{rows}</table:table></office:body>')
+    assert read_table(tmp_path / "t.ods") == COLUMNS
 
 
 def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):

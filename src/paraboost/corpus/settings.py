@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
+from pydantic_core import PydanticCustomError
 
 from paraboost.core.sections import AnyNumberOf, OneOrMore, Section, TypedPath
 from paraboost.core.types import DEFAULT_RATE, HIGHEST_RATE, LOWEST_RATE
@@ -16,7 +17,8 @@ def _way_to_cut(how: object) -> str | float | None:
     try:
         return None if how is None else parse_segment(how)
     except ValueError as error:
-        raise ValueError(str(error).removeprefix("segment: ")) from None  # the config's reader names the key
+        # The config's reader names the key and the value.
+        raise PydanticCustomError("segment", "{cure}", {"cure": str(error).rpartition("; ")[2]}) from None
 
 
 class Corpus(Section):

@@ -5,6 +5,7 @@ cannot tell R's bare NA from the quoted label "NA".
 """
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -39,7 +40,7 @@ class DelimitedText:
 
     def rows(self) -> Iterator[Row]:
         text = self._as_r_means_it() if self.quotes_text else self.text
-        lines = [line + "\n" for line in text.split("\n")]
+        lines = io.StringIO(text).readlines()
         if self.delimiter in _RARE_IN_TEXT and '"' in text:
             self._protect_stray_quotes(lines)
         reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
@@ -70,7 +71,7 @@ class DelimitedText:
             if inside_a_cell or not self._are_whole_rows(lines[number : number + 2] if ends_inside else [line]):
                 inside_a_cell ^= ends_inside
                 continue
-            cells = line[:-1].split(self.delimiter)
+            cells = line.removesuffix("\n").split(self.delimiter)
             quoted = [cell if enclosed.fullmatch(cell) else '"' + cell.replace('"', '""') + '"' for cell in cells]
             lines[number] = self.delimiter.join(quoted) + "\n"
 

@@ -5,7 +5,6 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -23,14 +22,9 @@ _FAR_RIGHT = re.compile(rb'<c r="[A-Z]{3}\d+"[^>/]*>')
 
 def workbook_rows(path: Path) -> Iterator[Row]:
     """Of the visible sheet that lists files, or else of the first that holds a table."""
-    from python_calamine import (
-        CalamineError,
-        CalamineWorkbook,
-        MergedCellsNotSupported,
-        SheetTypeEnum,
-        SheetVisibleEnum,
-    )
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+    shows_merges = path.suffix.lower() != ".ods"  # calamine cannot read them there
     try:
         markup = _markup(path)
         if _FAR_DOWN.search(markup) and _FAR_RIGHT.search(markup):  # calamine would fill the gap, and run out of memory
@@ -38,7 +32,7 @@ def workbook_rows(path: Path) -> Iterator[Row]:
         with path.open("rb") as stream:
             book = CalamineWorkbook.from_filelike(stream)
         sheets = {
-            sheet.name: book.get_sheet_by_name(sheet.name, load_merged_cells=True)
+            sheet.name: book.get_sheet_by_name(sheet.name, load_merged_cells=shows_merges)
             for sheet in book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         }
@@ -53,7 +47,7 @@ def workbook_rows(path: Path) -> Iterator[Row]:
     # Calamine gives neither formats nor formulas. openpyxl does, but is too slow to run on every workbook.
     if _PADDING_OR_BARE_FORMULA.search(markup):
         _apply_formats(path, title, values[title])
-    with suppress(MergedCellsNotSupported):
+    if shows_merges:
         _fill_merged(values[title], sheets[title].merged_cell_ranges)
     return _rows(values[title])
 
