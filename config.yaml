@@ -12,7 +12,8 @@ corpora:
     # audio: recordings           # the folder that `file` is relative to; default: the table's
     # events: events.csv          # file, start, end, label; or an MLF; or a folder of TextGrid or Audacity files
     # feature_files: [a.arff]     # features made elsewhere, for `features: files`
-    # also: rate, tier, speaker_pattern, speakers, allow_shared_speakers
+    # columns: {speaker: patient} # which header means what; null dismisses one
+    # also: sheet, segment, turns, tier, missing, rate, speaker_pattern, speakers, citation and more; see docs/config.md
 
 tasks:
   # Classes. The generator varies pitch and loudness: see whether the heatmap finds them.
