@@ -140,7 +140,7 @@ def check_experiment(config: Config, problems: list[str], work: Path) -> Experim
         problems += found
         if corpus is not None and corpus.clips:
             corpora[name] = corpus
-            problems += _open_questions(corpus, users)
+            problems += [] if settings.builtin else _open_questions(corpus, users)
     for name, task in tasks.items():
         found = []
         if own := _check_task(name, config, corpora, materials[task.corpus[0]], found):

@@ -105,7 +105,9 @@ class _TaskCheck:
         used = {clip for split in main.splits for clip in split.train + split.dev + split.test}
         if unused := len(self.clips) - len(used):
             findings.remark(f"{unused} clips outside the test set have no label and were left out.", weakens=False)
-        if task.folds is not None and any(clip.partition for clip in self.clips):
+        own_tables = {name for name in task.corpus if not self.config.corpora[name].builtin}
+        partitioned = {home for clip, home in zip(self.clips, self.homes, strict=True) if clip.partition}
+        if task.folds is not None and own_tables & partitioned:
             ignored = "With `folds`, the `partition` column is ignored: rows marked `train` are tested too."
             findings.remark(ignored, weakens=False)
         rates = {name: {clip.rate for clip in own.clips if clip.rate} for name, own in self.joined.corpora.items()}

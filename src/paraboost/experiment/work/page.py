@@ -24,5 +24,5 @@ def publish_page(results: Path, run: dict[str, Any], reports: dict[str, Path]) -
     lines = []
     for name, folder in reports.items():
         score, *verdict = read_json(folder / SUMMARY)["headline"]
-        lines += [score + (", on synthetic voices" if name in record["synthetic_tasks"] else ""), *verdict]
+        lines += [f"{name}: {score}" + (", on synthetic voices" if name in record["synthetic_tasks"] else ""), *verdict]
     return lines
