@@ -49,6 +49,7 @@ tasks:
     corpus: synthetic_voices
     target: conflict
     threshold: 0
+    features: egemaps             # it measures tempo directly, where ComParE spreads it over many features
     learners: [stump, svm]
     models: 5
     iterations: 1000

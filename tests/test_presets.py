@@ -158,7 +158,7 @@ def test_the_demos_tasks_are_learnt_but_none_perfectly(demo):
 @pytest.mark.parametrize(
     ("task", "varied", "untouched"),
     [
-        ("emotion", {"pitch", "loudness"}, {"jitter", "harmonics to noise", "tempo and pauses"}),
+        ("emotion", {"pitch", "loudness"}, {"shimmer", "jitter", "harmonics to noise", "tempo and pauses"}),
         ("diagnosis", {"jitter", "shimmer", "harmonics to noise"}, {"pitch", "loudness", "tempo and pauses"}),
         ("conflict", {"tempo and pauses"}, {"pitch", "jitter", "shimmer", "harmonics to noise"}),
     ],
@@ -166,15 +166,15 @@ def test_the_demos_tasks_are_learnt_but_none_perfectly(demo):
 def test_the_demos_heatmap_points_at_what_the_generator_varied(demo, task, varied, untouched):
     families = pd.read_csv(demo / task / "usage.csv").groupby("descriptor_family").importance.mean()
     ranked = families.sort_values(ascending=False).index.tolist()
-    assert ranked[0] in varied, families
-    assert varied <= set(ranked[: len(varied) + 1]), families
+    ranked = [family for family in ranked if family != "voicing and HNR, mixed"]  # which stands for no one cause
+    assert set(ranked[: len(varied)]) == varied, families
     assert not untouched & set(ranked[: len(varied) + 1]), families
 
 
 @pytest.mark.slow
 def test_the_demos_speaking_rate_shows_in_the_functionals_of_time(demo):
     families = pd.read_csv(demo / "conflict/usage.csv").groupby("functional_family").importance.mean()
-    assert families.idxmax() in {"rises and falls", "smoothness", "durations"}, families
+    assert families.idxmax() == "durations", families
 
 
 @pytest.mark.slow

@@ -28,7 +28,7 @@ def test_every_feature_of_ours_has_its_own_phrase_and_a_family(name):
     [
         ("F0final_sma_quartile2", "median pitch", "pitch"),
         ("compare13:F0final_sma_quartile2", "median pitch", "pitch"),
-        ("audspec_lengthL1norm_sma_de_stddev", "standard deviation of rate of change of loudness", "loudness"),
+        ("audspec_lengthL1norm_sma_de_stddev", "standard deviation of rate of change of loudness", "loudness change"),
         ("F0final_sma_ff0_meanSegLen", "mean length of voiced stretches", "tempo and pauses"),
         (
             "logHNR_sma_amean",
@@ -73,6 +73,16 @@ def test_a_mean_that_follows_the_gain_says_so(name):
     ]
     assert len(followers) >= 5
     assert [one for one in followers if one.family != "loudness" and "recording level" not in one.phrase] == []
+
+
+@pytest.mark.parametrize("name", ["compare", "egemaps", "frames141"])
+def test_loudness_is_what_the_gain_changes_and_its_contour_and_tempo_are_not(name):
+    loud, settings = voice(1.5, seed=1) * 2, FeatureSettings.with_defaults(name)
+    one, other = (feature_set(name).compute(samples, settings) for samples in (loud, loud / 2))
+    changed = abs(one - other).mean(axis=0) > 0.03 * abs(one).mean(axis=0)
+    families = np.array([describe(feature).family for feature in names_of(name)])
+    assert changed[np.isin(families, ["loudness", "loudness change"])].all()
+    assert changed[np.isin(families, ["loudness contour", "tempo and pauses"])].mean() < 0.03
 
 
 def test_the_bands_have_their_frequencies():

@@ -60,8 +60,10 @@ def describe(name: str) -> Meaning:
         descriptor = name.removesuffix(f"_{functional}") if functional else name
         return Meaning(name, descriptor, "", descriptor, functional, functional_family)
     artefact = _artefact(term, order, functional)
-    phrase = phrase.format(term.noun) + (f" ({term.caveat})" if term.caveat else "")
-    return Meaning(phrase, ARTEFACTS if artefact else term.family, artefact, descriptor, functional, functional_family)
+    family = ARTEFACTS if artefact else _family(term, order, functional, functional_family)
+    caveat = "" if term.caveat.endswith("level") and functional in terms.SCALE_FREE else term.caveat
+    phrase = phrase.format(term.noun) + (f" ({caveat})" if caveat else "")
+    return Meaning(phrase, family, artefact, descriptor, functional, functional_family)
 
 
 def contour(descriptor: str) -> str:
@@ -83,6 +85,19 @@ def _term(descriptor: str) -> tuple[terms.Term | None, int]:
                 caveat = f"RASTA-filtered; {terms.BAND_HERTZ[int(found[1])]} Hz in wideband audio"
             return term._replace(noun=noun, caveat=caveat), order
     return None, order
+
+
+def _family(term: terms.Term, order: int, functional: str, functional_family: str) -> str:
+    """Of a loudness contour, the time between peaks is tempo, and only what the gain changes is loudness."""
+    if term.family not in ("loudness", "loudness contour"):
+        return term.family
+    if functional_family == "durations":
+        return "tempo and pauses"
+    gain_cancels = term.logarithmic and (order > 0 or functional_family == "variability")
+    if functional in terms.SCALE_FREE or gain_cancels or term.family == "loudness contour":
+        return "loudness contour"
+    # Faster speech raises these as much as louder speech does.
+    return "loudness change" if order or functional_family in ("rises and falls", "smoothness") else "loudness"
 
 
 def _artefact(term: terms.Term, order: int, functional: str) -> str:

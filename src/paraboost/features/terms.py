@@ -6,7 +6,7 @@ from typing import NamedTuple
 FAMILIES = (
     *("pitch", "voicing", "jitter", "shimmer", "harmonics to noise", "voicing and HNR, mixed"),
     *("harmonic levels", "tempo and pauses"),
-    *("loudness", "band energy", "loudness swings", "low-band swings", "mid-band swings", "high-band swings"),
+    *("loudness", "loudness change", "loudness contour", "low-band swings", "mid-band swings", "high-band swings"),
     *("spectral balance", "spectral shape", "spectral change", "zero crossings", "formants", "pseudo-formants"),
     *("envelope, MFCC 1-4", "fine detail, MFCC 5+"),
 )
@@ -20,6 +20,7 @@ class Term(NamedTuple):
     family: str
     caveat: str = ""
     signed: bool = False  # its mean over a clip can be near 0 or negative
+    logarithmic: bool = False  # a change of gain shifts it, and so leaves its deltas and its spread alone
 
 
 # Each pattern is a descriptor's whole name, without the marks of smoothing, deltas and voicing. The first decides.
@@ -38,13 +39,15 @@ DESCRIPTORS = {
     ),
     r"audspec_lengthL1norm|[Ll]oudness|pcm_loudness": Term("loudness", "loudness"),
     r"pcm_RMSenergy": Term("RMS amplitude", "loudness"),
-    r"pcm_LOGenergy|mfcc\[0\]": Term("log energy", "loudness", signed=True),
+    r"pcm_LOGenergy|mfcc\[0\]": Term("log energy", "loudness", signed=True, logarithmic=True),
     # Both are sums of linear power, so the level decides them far more than the spectrum's shape does.
     r"spectralHarmonicity": Term("power of the spectrum's peaks", "loudness", _GAIN),
-    r"spectralSlope": Term("slope of the linear power spectrum", "loudness", "falls as the level rises", signed=True),
-    r"fband(\d+)-(\d+)": Term(r"energy from \1 to \2 Hz", "band energy", _GAIN),
+    r"spectralSlope": Term(
+        "slope of the linear power spectrum", "loudness", "falls with a higher recording level", signed=True
+    ),
+    r"fband(\d+)-(\d+)": Term(r"energy from \1 to \2 Hz", "loudness", _GAIN),
     # RASTA filtering removes a band's steady level, and leaves how far it has just risen or fallen.
-    r"audspecRasta_lengthL1norm": Term("short-term loudness gain", "loudness swings", "RASTA-filtered"),
+    r"audspecRasta_lengthL1norm": Term("short-term loudness gain", "loudness contour", "RASTA-filtered"),
     r"audSpec_Rfilt\[([0-7])\]": Term(r"short-term gain in auditory band \1", "low-band swings"),
     r"audSpec_Rfilt\[([89]|1[0-7])\]": Term(r"short-term gain in auditory band \1", "mid-band swings"),
     r"audSpec_Rfilt\[(1[89]|2[0-5])\]": Term(r"short-term gain in auditory band \1", "high-band swings"),
@@ -151,6 +154,13 @@ FUNCTIONALS = {
     },
 }
 
+# These functionals stay the same when a contour is multiplied by a constant, as a change of gain does to loudness.
+SCALE_FREE = {
+    *(name for family in ("distribution", "trend", "position", "durations") for name in FUNCTIONALS[family]),
+    *("stddevNorm", "linregerrQ", "qregerrQ", "risetime", "leftctime", "peakRangeRel", "peakMeanRel", "minRangeRel"),
+    *(f"lpc{lag}" for lag in range(5)),
+}
+
 _TEMPO = "tempo and pauses"
 # Features that are no functional of a descriptor: the phrase, the family, and the family of functionals.
 MEASURES = {
@@ -193,7 +203,7 @@ MEASURES = {
     **{f"f{number}_median_Hz": (f"median frequency of formant {number}", "formants", "level") for number in (1, 2, 3)},
     **{f"f{number}_sd_Hz": (f"standard deviation of formant {number}", "formants", "variability") for number in (1, 2)},
     "intensity_mean_dB": ("mean intensity while sounding", "loudness", "level"),
-    "intensity_sd_dB": ("standard deviation of intensity while sounding", "loudness", "variability"),
+    "intensity_sd_dB": ("standard deviation of intensity while sounding", "loudness contour", "variability"),
     "speech_rate_syllables_per_second": ("speech rate, pauses included", _TEMPO, "durations"),
     "articulation_rate_syllables_per_second": ("articulation rate, pauses left out", _TEMPO, "durations"),
     "pause_rate_per_minute": ("pauses per minute", _TEMPO, "durations"),
