@@ -77,7 +77,7 @@ def conditions(corpus: str, folder: Path) -> None:
         )
     for setting, keys in SETTINGS.items():
         models, found = fold_models(folder, clips, folds, keys), {}
-        for name in ["clean"] if setting == "prepared" else files:
+        for name in files if setting == "defaults" else ["clean"]:
             parts = [answers(model, list(files[name][folds == fold])) for fold, model in enumerate(models)]
             found[name] = pd.concat(parts).set_index(np.argsort(folds, kind="stable")).sort_index()
             score = balanced_accuracy_score(clips.label, found[name].prediction)

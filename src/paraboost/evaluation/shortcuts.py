@@ -16,6 +16,7 @@ from paraboost.evaluation.units import Units
 TOGETHER = "set of properties"
 EXPLAINING_SHARE = 0.7  # of the voice's lead over chance
 _EXPLAINING_SHARE_TOGETHER = 0.8  # between them, the properties hold a good deal of the voice
+_WIDENING = 1.4  # of a property's 95% interval: with ten tries, one would often beat chance by luck
 _KILOHERTZ = range(3, 8)
 _BANDWIDTH_GAP_DB = 20  # more than voices or microphones differ by
 _CUTS = 15
@@ -61,7 +62,8 @@ def audit(scores: TaskScores, properties: np.ndarray) -> list[Shortcut]:
     def judged(name: str, inputs: np.ndarray, share: float, may_flag: bool) -> Shortcut:
         units = task.answers_from(inputs)
         estimate = scoring.estimate(units)
-        explains = sign * (estimate.value - chance) >= share * lead
+        reach = max(sign * (estimate.value - bound) for bound in (estimate.low, estimate.high))
+        explains = sign * (estimate.value - chance) >= max(share * lead, _WIDENING * reach)
         flagged = may_flag and explains and scoring.standing(units) > Standing.UNCLEAR
         return Shortcut(name, scores.headline, *estimate, bool(flagged))
 
