@@ -109,7 +109,6 @@ def test_an_artefact_is_owned_up_to_and_never_listed():
     assert len(tables) == 3
     assert "peakMeanRel" not in repr(blocks)
     assert "Known artefacts took 60.0%" in section.blocks[0]
-    assert section.weaknesses
 
 
 def test_an_acoustic_system_is_explained_though_an_encoder_wins():

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 UNCLEAR = "unclear"
 _MINOR_WEIGHT = 0.5  # a system with less of the selected model than this does not speak for all of it
-_MANY_ARTEFACTS = 0.25  # of the importance
 
 
 def usage_section(usage: Usage | None) -> Section | None:
@@ -35,12 +34,7 @@ def usage_section(usage: Usage | None) -> Section | None:
         usage_plots.family_plot(grid),
         Folded("Usage in detail", [block for block in details if block]),
     ]
-    share = _artefacts_share(usage)
-    weakness = (
-        f"{share:.0%} of the importance in {usage.system} went to features that are known artefacts, such as those "
-        "that follow a clip's length; usage.csv marks them."
-    )
-    return Section("Features", _gist(usage), blocks, [weakness] if share > _MANY_ARTEFACTS else [])
+    return Section("Features", _gist(usage), blocks)
 
 
 def write_usage(usage: Usage, path: Path) -> None:
