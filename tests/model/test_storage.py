@@ -1,6 +1,9 @@
 import io
 import json
 import zipfile
+from functools import reduce
+from itertools import product
+from operator import getitem
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +12,11 @@ import pytest
 from experiments import paraboost as command
 from hypothesis import given
 from hypothesis import strategies as st
+from saved_models import new_clips
 
 import paraboost
 from paraboost.core import limits
+from paraboost.features.sets import FeatureSettings
 from paraboost.model.storage import save
 
 # Written by the first release, and never to be regenerated: every later release must open them and answer alike.
@@ -19,8 +24,8 @@ FIXTURES = Path(__file__).parent / "version1"
 MODEL, CLIP = FIXTURES / "classes.paraboost", FIXTURES / "synthetic.flac"
 
 
-def rewritten(path, change):
-    with zipfile.ZipFile(MODEL) as old:
+def rewritten(path, change, model=MODEL):
+    with zipfile.ZipFile(model) as old:
         entries = {name: old.read(name) for name in old.namelist()}
     description = json.loads(entries["model.json"])
     change(description, entries)
@@ -48,6 +53,15 @@ def test_version_1_models_open_and_answer_as_they_did(kind, monkeypatch):
     pd.testing.assert_frame_equal(found, pd.read_csv(f"{kind}.csv"), check_dtype=False, atol=0.02)
 
 
+def test_a_version_1_model_of_a_speech_model_opens_with_the_options_gained_since(tmp_path):
+    def change(about, entries):
+        for member in about["members"]:
+            member["system"]["features"] = {"name": "hf:openai/whisper-base", "rate": 16000, "options": {}}
+
+    ((features, _),) = paraboost.load(rewritten(tmp_path / "model", change)).feature_sets
+    assert features == FeatureSettings.with_defaults("hf:openai/whisper-base")
+
+
 def test_saving_what_was_loaded_loses_nothing(tmp_path):
     save(paraboost.load(MODEL), tmp_path / "again")
     assert paraboost.load(tmp_path / "again").predict(CLIP).equals(paraboost.load(MODEL).predict(CLIP))
@@ -63,6 +77,11 @@ def test_saving_what_was_loaded_loses_nothing(tmp_path):
         (lambda about, entries: about["members"][0]["system"]["features"].update(name="x"), "damaged"),
         (lambda about, entries: about["members"][0].update(feature_names=["one"]), "damaged"),
         (lambda about, entries: about["members"][0]["decision"].update(scales=[float("nan")]), "damaged"),
+        (lambda about, entries: about.update(classes=["calm", "glad", "calm"]), "damaged.*classes"),
+        (lambda about, entries: about["members"][0]["decision"].update(stops=[-1]), "damaged"),
+        (lambda about, entries: about["members"][0]["decision"].update(stops=[1.5]), "damaged"),
+        (lambda about, entries: about["members"][0]["decision"].update(stops=[10**9]), "damaged"),
+        (lambda about, entries: about["members"][0]["system"].update(learner="os:system"), "damaged.*learner"),
         (lambda about, entries: entries.pop(list(entries)[-1]), "damaged"),
         (replace_arrays(lambda array: array.astype(object)), "damaged"),
         (replace_arrays(lambda array: array.ravel()[:1]), "damaged"),
@@ -71,6 +90,33 @@ def test_saving_what_was_loaded_loses_nothing(tmp_path):
 def test_a_damaged_or_newer_model_is_refused(tmp_path, change, message):
     with pytest.raises(paraboost.ParaboostError, match=message):
         paraboost.load(rewritten(tmp_path / "model", change))
+
+
+def places(value, path=()):
+    """The way to every value in a description, with only the first item of each list."""
+    yield path
+    children = value.items() if isinstance(value, dict) else enumerate(value[:1]) if isinstance(value, list) else ()
+    for key, child in children:
+        yield from places(child, (*path, key))
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("task", ["regression", "patients", "events", "by_corpus"])
+def test_any_wrong_value_in_the_description_is_refused_or_harmless(study, tmp_path, task):
+    original, refusals = study / task / "model.paraboost", 0
+    with zipfile.ZipFile(original) as archive:
+        paths = list(places(json.loads(archive.read("model.json"))))[1:]
+    for (*parents, last), wrong in product(paths, [None, -1, "x", []]):
+
+        def change(about, entries, parents=parents, last=last, wrong=wrong):
+            reduce(getitem, parents, about)[last] = wrong
+
+        try:
+            paraboost.load(rewritten(tmp_path / "model", change, original)).predict(new_clips(study)[:1])
+        except paraboost.ParaboostError:
+            refusals += 1
+    assert refusals > len(paths)
 
 
 @given(st.floats(0, 1, exclude_max=True), st.booleans())

@@ -69,7 +69,13 @@ def evaluate(
     from paraboost.tasks.scorings import scores_of
 
     request = Request(
-        table, _listed(target), relabel or {}, _listed(exclude), events and Path(events), columns, _listed(extractor)
+        table,
+        _listed(target),
+        relabel or {},
+        _listed(exclude),
+        Path(events) if events else None,
+        columns,
+        _listed(extractor),
     )
     predictor = model if isinstance(model, Predictor) else load(model)
     if output is None:

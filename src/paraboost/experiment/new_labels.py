@@ -22,11 +22,8 @@ class NewLabels:
     def __init__(self, model: Contents, target: Sequence[str], relabel: Mapping[str, str], exclude: Sequence[str]):
         self._model, self._question, stored = model, model.question, model.study.labels
         self.columns: list[str] = list(target) or stored.get("target", [])
-        self._keys = TargetKeys(
-            target=["any"],
-            relabel={**stored.get("relabel", {}), **relabel},
-            exclude=[*stored.get("exclude", []), *exclude],
-        )
+        renamed, excluded = {**stored.get("relabel", {}), **relabel}, [*stored.get("exclude", []), *exclude]
+        self._keys = TargetKeys.model_validate({"target": "any", "relabel": renamed, "exclude": excluded})
         self._numbers = {text_key(name): number for number, name in enumerate(model.question.classes)}
         self.notes: list[str] = []
 

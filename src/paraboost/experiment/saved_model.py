@@ -133,7 +133,7 @@ def _true_events(request: Request, clips: list[tuple[int, Clip]], rows: int) -> 
     if request.events is None:
         raise ParaboostError("this model finds events; name the file or folder of the true ones with --events")
     findings = Findings()
-    found = read_events(Corpus(events=request.events), [clip for _, clip in clips], findings)
+    found = read_events(Corpus.model_validate({"events": request.events}), [clip for _, clip in clips], findings)
     raise_all(findings.problems)
     by_row = {row: events for (row, _), events in zip(clips, found, strict=True)}
     return [by_row.get(row) for row in range(rows)]
@@ -211,7 +211,8 @@ def _outcome(model: Contents, columns: list[str], target: Target, units: list[Un
     firsts = np.cumsum([0, *(len(unit.audible) for unit in units[:-1])])
     truth = model.kind.truth(target, [unit.first.row for unit in units], [clips[first].seconds for first in firsts])
     test = as_predictions(answers, truth, firsts.tolist(), study.training_mean)
-    no_dev = replace(test, **{name: array[:0] for name, array in vars(test).items() if isinstance(array, np.ndarray)})
+    emptied: dict[str, Any] = {name: own[:0] for name, own in vars(test).items() if isinstance(own, np.ndarray)}
+    no_dev = replace(test, **emptied)
     choices = {"event_threshold": model.cutoffs.event_threshold, "operating_point": model.cutoffs.operating_point}
     if question.positive is not None and all(member.system.class_weight == "balanced" for member in model.members):
         choices["prevalence"] = 0.5

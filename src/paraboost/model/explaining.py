@@ -167,7 +167,7 @@ def _weights(
     A blend averages probabilities, so its p - q is the mean of its members' p - q. And p - q is the log odds times the
     logarithmic mean of p and q. So the blend's log odds are exactly a weighted sum of its members' log odds.
     """
-    weights = {}
+    weights: dict[str, float] = {}
     for blend, stacked in zip(model.combination.blends, model.combination.stack or (1.0,), strict=True):
         shares = np.array(list(blend.weights.values()))
         if pairs is not None and blend.by_confidence:

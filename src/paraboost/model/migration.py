@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from paraboost.core.errors import ParaboostError
+from paraboost.features.sets import feature_set
+
 # Format 1 told a number by classifying about a threshold, and drawing a line from that margin to the value.
 _FORMAT_1_KINDS = {"classes": "classes", "two_steps": "two_steps", "numeric": "classes", "frames": "events"}
 
@@ -14,7 +17,8 @@ def from_format_1(old: dict[str, Any]) -> dict[str, Any]:
         decision = member["decision"]
         line = [decision["slope"], decision["intercept"]] if has_line else None
         kept = {key: decision[key] for key in ("stops", "scales", "smoothing")}
-        members.append(member | {"decision": kept | {"line": line}})
+        system = member["system"] | {"features": _with_new_options(member["system"]["features"])}
+        members.append(member | {"system": system, "decision": kept | {"line": line}})
     weights = {member["system"]["name"]: member["weight"] for member in old["members"]}
     question = {
         "kind": _FORMAT_1_KINDS[old["kind"]],
@@ -29,3 +33,11 @@ def from_format_1(old: dict[str, Any]) -> dict[str, Any]:
         "cutoffs": {"event_threshold": old["event_threshold"]} if has_events else {},
         "study": {},
     }
+
+
+def _with_new_options(features: dict[str, Any]) -> dict[str, Any]:
+    """An option that a set has gained since takes its default."""
+    try:
+        return features | {"options": feature_set(features["name"]).own_options({}) | features["options"]}
+    except ParaboostError:
+        return features  # validation refuses it

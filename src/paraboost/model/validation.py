@@ -1,7 +1,7 @@
 """Checking a model that came from a file, since the kernels that will run it do not check bounds."""
 
 import math
-from dataclasses import astuple
+from dataclasses import astuple, dataclass, field
 
 import msgspec
 import numpy as np
@@ -18,6 +18,16 @@ from paraboost.model.familiarity import check_familiarity
 from paraboost.tasks.events.smoothing import WIDTHS
 from paraboost.tasks.kinds import KINDS
 from paraboost.training.covariates import covariate_names
+
+
+@dataclass(frozen=True)
+class _Labels:
+    """The part of `Study.labels` that is read again."""
+
+    target: list[str] = field(default_factory=list)
+    relabel: dict[str, str] = field(default_factory=dict)
+    exclude: list[str] = field(default_factory=list)
+    typical: str | None = None
 
 
 def _require(holds: object, what: str) -> None:
@@ -106,6 +116,7 @@ def validate(model: Contents) -> None:
         for member in model.members:
             _validate_member(member, model)
         _require(len({features.rate for features, _ in model.feature_sets}) == 1, "rate")
+        msgspec.convert(model.study.labels, _Labels)
         _require(model.study.unit in ("clip", "speaker"), "unit")
         _require(model.study.segment is None or parse_segment(model.study.segment), "segments")
         _require(_finite(model.study.longest_seconds, model.study.training_mean), "description of the training data")
