@@ -33,8 +33,10 @@ $(BIN)/uv:
 
 .venv/has-core: pyproject.toml requirements.lock | $(BIN)/uv
 	$(INSTALL) --editable .
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/has-%: pyproject.toml requirements.lock | $(BIN)/uv
 	$(INSTALL) --editable '.[$*]'
+	$(BIN)/python -m compileall -q src
 	touch $@

@@ -4,15 +4,16 @@
 from paraboost.experiment.study import memory, minutes, threads_for
 
 ENVIRONMENT = "../../envs/paraboost.yaml"
+FOLDER = r"[\w.+-]+"
 work, published, settings = study.work, study.published, study.settings
 
 
 wildcard_constraints:
-    corpus="[^/]+",
-    features="[^/]+",
+    corpus=FOLDER,
+    features=FOLDER,
     task="[^/._][^/]*",
-    system="[^/]+",
-    sampling="[^/]+",
+    system=FOLDER,
+    sampling=FOLDER,
     shard="[0-9]+",
     split="[0-9]+(-[0-9]+)?",
     models="[0-9]+(-[0-9]+)?",
@@ -35,7 +36,9 @@ def properties(wildcards):
 
 
 def system_settings(wildcards):
-    return [settings("tasks/{task}/systems/" + name + ".json")(wildcards) for name in study.task(wildcards).systems]
+    return [
+        settings(f"tasks/{wildcards.task}/systems/{name}.json")(wildcards) for name in study.task(wildcards).systems
+    ]
 
 
 def draws(wildcards):

@@ -92,7 +92,7 @@ rule publish_task:
         model=work("export_model/{task}/model.paraboost"),
         code=settings("code/publish_task"),
     output:
-        files=[update(published("{task}/" + name)) for name in TASK_FILES],
+        files=[update(published(f"{{task}}/{name}")) for name in TASK_FILES],
         receipt=work("publish_task/{task}"),
     log:
         work("logs/publish_task/{task}.log"),
@@ -101,7 +101,7 @@ rule publish_task:
         ENVIRONMENT
     params:
         python=study.python,
-        results=published(""),
+        results=lambda wildcards: published(""),
     message:
         "{wildcards.task}"
     shell:
@@ -127,7 +127,7 @@ rule report:
         ENVIRONMENT
     params:
         python=study.python,
-        results=published(""),
+        results=lambda wildcards: published(""),
     message:
         "report.html"
     shell:
