@@ -81,7 +81,7 @@ def _formants(sound: parselmouth.Sound, pitch: parselmouth.Pitch, ceiling: float
     count = max(3, round(10 * highest / ceiling) / 2)
     formants = sound.to_formant_burg(max_number_of_formants=count, maximum_formant=highest)
     voiced = np.interp(formants.xs(), pitch.xs(), pitch.selected_array["frequency"] > 0) >= 0.5
-    values = {}
+    values: dict[str, float] = {}
     for number in (1, 2, 3):
         hertz = call(formants, "To Matrix", number).values[0, voiced]
         hertz = hertz[hertz > 0]

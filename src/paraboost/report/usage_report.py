@@ -127,7 +127,7 @@ def _table(name: str, title: str, note: str, rows: list[dict[str, Any]], **looks
 def _top_table(usage: Usage) -> Table | None:
     rows = []
     for feature in usage.top():
-        row = {"feature": usage.name(feature), "in words": usage.meaning(feature).phrase}
+        row: dict[str, Any] = {"feature": usage.name(feature), "in words": usage.meaning(feature).phrase}
         if effect := usage.effects.get(feature):
             measure = "Spearman's r" if effect.label is None else "Cohen's d"
             row |= {"direction": direction(effect), measure: Score(*effect.size, style="effect")}

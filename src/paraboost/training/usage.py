@@ -86,7 +86,7 @@ def _families(usage: Usage) -> dict[str, list[int]]:
 
 def _can_judge(fresh: FeatureRows, everything: FeatureRows) -> bool:
     """Whether these rows have enough speakers for an interval, in every class."""
-    labels = np.unique(everything.truth) if everything.classes else []
+    labels = np.unique(everything.truth).tolist() if everything.classes else []
     groups = [fresh.speakers, *(fresh.speakers[fresh.truth == label] for label in labels)]
     return all(len(np.unique(speakers)) >= FEWEST_SPEAKERS for speakers in groups)
 
