@@ -115,6 +115,8 @@ class TaskOutcome:
     name_speakers: bool = False  # whether the page and its figures may show speakers' IDs and files' names
     notes: list[str] = field(default_factory=list)  # what the check found that weakens the result; they name no one
     seed: int = 0
+    choose: str = "smoothed"  # how a stop is read from a long dev curve; or `best`, its first highest point
+    relabel: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

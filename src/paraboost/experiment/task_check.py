@@ -182,6 +182,8 @@ class _TaskCheck:
             metric=question.metric,
             protocol=main.name,
             select=task.select,
+            choose=task.choose,
+            relabel=task.relabel,
             unit=task.unit,
             threshold=question.threshold,
             positive=question.positive,

@@ -161,7 +161,11 @@ def _choices(outcome: TaskOutcome, systems: list[Settings]) -> Iterator[str]:
     )
     criterion = f"{metric.words} ({metric.title})"
     if stops:
-        yield f"We chose {in_words(stops)} by {criterion} on the development set."
+        has_curves = any(kind.stop and kind.counts_stops for kind in kinds)
+        smoothed = (
+            ", smoothing curves of ten or more points first" if has_curves and outcome.choose == "smoothed" else ""
+        )
+        yield f"We chose {in_words(stops)} by {criterion} on the development set{smoothed}."
     yield "Each system was then refitted on the training and development sets, and predicted the test set."
     yield from _selection(outcome, sum(not kind.rival for kind in kinds))
     if rivals := {system["learner"] for system, kind in zip(systems, kinds, strict=True) if kind.rival}:
@@ -212,8 +216,8 @@ def _statistics(scores: TaskScores) -> Iterator[str]:
     resampled = "speakers" if all(clip.speaker for clip in outcome.clips) else "speakers, or recordings if unknown"
     yield f"The {LEVEL:.0%} intervals come from {RESAMPLES} bootstrap resamples of {resampled}, widened by Student's t."
     if len(set(scores.names) - {scores.twin}) > 1:
-        items = "clip" if scores.scoring.by_frame else scores.scoring.unit
+        items = dict.fromkeys(["speakers", "clips" if scores.scoring.by_frame else f"{scores.scoring.unit}s"])
         yield (
-            "Systems were compared by the largest p of three paired tests, a t test on those resamples and sign-flip "
-            f"tests over speakers and over {items}s, with correction (Holm, 1979)."
+            "Systems were compared by the largest p of paired tests (a t test on those resamples, and sign "
+            f"flips of {in_words(items)}), with correction (Holm, 1979)."
         )

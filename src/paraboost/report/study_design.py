@@ -34,6 +34,8 @@ def corpus_sentences(outcome: TaskOutcome) -> Iterator[str]:
         if corpus.segment:
             where = "at pauses" if corpus.segment == "pauses" else f"into pieces of {float(corpus.segment):g} s"
             yield f"Its recordings were cut {where}, and each piece took its recording's label."
+    if outcome.relabel:
+        yield f"We counted {in_words([f'{old} as {new}' for old, new in outcome.relabel.items()])}."
 
 
 def _amount(clips: list[TaskClip]) -> str:
