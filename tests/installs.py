@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
 
 
 def install(folder, resolution):
-    """With the `highest` or the `lowest-direct` versions that pyproject.toml admits. Returns the variables to run in."""
+    """With the `highest` or `lowest-direct` versions that pyproject.toml admits. Returns the variables to run in."""
     uv = shutil.which("uv", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
     if uv is None:
         pytest.skip("needs uv")
