@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from itertools import product
 from unittest.mock import patch
 
 import numpy as np
@@ -28,12 +29,13 @@ STATED_MULTIBOOST_MS = {
     (50_000, 100, 3): {"stump": 71, "full": 590},
 }
 OTHER_SHAPES = [(100, 20, 2), (100, 20_000, 4), (2000, 20_000, 2), (5000, 500, 50), (1_000_000, 20, 3)]
-FRAME_TREES = {"learner": "tree", "leaves": 32, "shrinkage": 0.15}
+FRAME_TREES = {"learner": "tree", "leaves": 32, "shrinkage": 0.15, "balanced": False}
+REGRESSION_TREES = {"base": "tree", "leaves": 4, "n_estimators": 2000, "shrinkage": 0.04}
 
 
-def fit(data: Labelled, rounds: int, **options: object) -> list[Model]:
+def fit(data: Labelled, rounds: int, balanced: bool = True, **options: object) -> list[Model]:
     examples, labels = data
-    training = Training(examples, labels, labels.max() + 1, True, [0], [np.arange(len(labels))], 1)
+    training = Training(examples, labels, labels.max() + 1, balanced, [0], [np.arange(len(labels))], 1)
     return boosted.fit(training, {"learner": "stump", **options}, [rounds])
 
 
@@ -126,17 +128,47 @@ def race_on_ravdess() -> None:
 
 
 def race_on_events() -> None:
-    """The time to LightGBM's dev UAAUC, rounded to a tenth of a point; or to our best, where we do not reach it."""
+    """The time to LightGBM's dev UAAUC, or to our best if we fall short. Neither side weighs the classes."""
     from lightgbm import LGBMClassifier
 
-    train, (dev, truth), stops = emodb_events("train", 4), emodb_events("dev", 4), list(range(100, 2001, 100))
+    train, (dev, dev_truth), (test, truth) = (emodb_events(partition, 4) for partition in ("train", "dev", "test"))
     peer = LGBMClassifier(n_estimators=200, colsample_bytree=0.1, max_bin=63, n_jobs=1, verbose=-1)
     _, theirs = timed(peer.fit, train[0].dense(), train[1])
-    goal = uaauc(truth, peer.predict_proba(dev.dense()))
-    curve = np.array([uaauc(truth, guess) for guess in staged(fit(train, stops[-1], **FRAME_TREES), dev, stops)])
-    chosen = np.argmax(np.minimum(curve.round(3), round(goal, 3)))
-    job = f"EmoDB events, context 4, {stops[chosen]} trees of 32 leaves (UAAUC {curve[chosen]:.2%})"
-    print_row(job, timed(fit, train, stops[chosen], **FRAME_TREES)[1], "s", f"LightGBM (UAAUC {goal:.2%})", theirs)
+    goal, stops = uaauc(dev_truth, peer.predict_proba(dev.dense())), list(range(100, 1601, 100))
+    curve = np.array([uaauc(dev_truth, guess) for guess in staged(fit(train, stops[-1], **FRAME_TREES), dev, stops)])
+    chosen = np.argmax(np.minimum(curve, goal))
+    models, ours = timed(fit, train, stops[chosen], **FRAME_TREES)
+    on_test = uaauc(truth, staged(models, test, [stops[chosen]])[0]), uaauc(truth, peer.predict_proba(test.dense()))
+    job = f"EmoDB events, context 4, {stops[chosen]} trees (UAAUC {curve[chosen]:.2%}, test {on_test[0]:.2%})"
+    print_row(job, ours, "s", f"LightGBM (UAAUC {goal:.2%}, test {on_test[1]:.2%})", theirs)
+
+
+def race_on_regression() -> None:
+    """Five speaker folds, with fixed settings on both sides. The times are of `fit`, binning included."""
+    from lightgbm import LGBMRegressor
+    from sklearn.model_selection import GroupKFold
+
+    from paraboost import BoostedRegressor
+
+    ours = BoostedRegressor(**REGRESSION_TREES, random_state=0).fit([[0], [1]], [0, 1])
+    peer = LGBMRegressor(n_estimators=600, learning_rate=0.03, num_leaves=4, colsample_bytree=0.02, max_bin=31)
+    peer.set_params(n_jobs=1, verbose=-1)
+    for corpus, targets in (("speechocean", ["fluency", "accuracy"]), ("svd", ["age"])):
+        clips = read_rows(CORPORA / corpus / "clips.csv")
+        values = np.vstack(features(corpus, clips, "compare"))
+        folds = list(GroupKFold(5, shuffle=True, random_state=0).split(values, groups=[c["speaker"] for c in clips]))
+        for target in targets:
+            truth, guesses, seconds = (
+                np.array([float(clip[target]) for clip in clips]),
+                np.zeros((2, len(clips))),
+                [0, 0],
+            )
+            for (train, test), (side, model) in product(folds, enumerate((ours, peer))):
+                seconds[side] += timed(model.fit, values[train], truth[train])[1] / len(folds)
+                guesses[side, test] = model.predict(values[test])
+            errors = np.abs(guesses - truth).mean(axis=1)
+            job = f"a fold of {corpus}'s {target}, boosted trees (MAE {errors[0]:.4g})"
+            print_row(job, seconds[0], "s", f"LightGBM (MAE {errors[1]:.4g})", seconds[1])
 
 
 PARTS = {
@@ -145,6 +177,7 @@ PARTS = {
     "shapes": time_shapes,
     "ravdess": race_on_ravdess,
     "events": race_on_events,
+    "regression": race_on_regression,
 }
 
 

@@ -9,7 +9,7 @@ from paraboost.boosting.settings import BoostingSettings
 from paraboost.boosting.vectors import at
 from paraboost.kernels.jit import inlined
 
-FULL, UNIFORM, EXP3P, ADAPTIVE = range(4)
+FULL, UNIFORM, EXP3P, ADAPTIVE, GENTLE = range(5)
 _KINDS = {"full": FULL, "uniform": UNIFORM, "exp3p": EXP3P, "adaptive": ADAPTIVE}
 
 MIXING = 0.1  # the share of draws that are uniform
@@ -32,8 +32,11 @@ class Bandit(NamedTuple):
     shares: np.ndarray  # scratch: the random number that drew each
 
 
-def new_bandit(count: int, settings: BoostingSettings, random: np.random.Generator) -> Bandit:
+def new_bandit(count: int, settings: BoostingSettings, random: np.random.Generator, gentle: bool = False) -> Bandit:
+    """A `gentle` adaptive search favours the best arms less. Regression would overfit them."""
     kind = FULL if settings.arms >= count else _KINDS[settings.search]
+    if gentle and kind == ADAPTIVE:
+        kind = GENTLE
     drawn = np.arange(count if kind == FULL else settings.arms)
     state, arms = np.zeros(1, _STATE), np.zeros(count, _ARM)
     state["random"], state["kind"] = random.integers(2**63), kind
@@ -123,7 +126,7 @@ def _refresh(bandit: Bandit) -> None:
             arm.probability = math.exp(max(arm.score - top, -50.0))
         else:
             mean = (PRIOR_PULLS + arm.score) / (PRIOR_PULLS + arm.pulls)
-            arm.probability = mean * mean * mean
+            arm.probability = mean if state.kind == GENTLE else mean * mean * mean
         total += arm.probability
     scale, floor, running = (1 - MIXING) / total, MIXING / len(arms), 0.0
     for index in range(len(arms)):

@@ -27,7 +27,8 @@ class BoostedRegressor(RegressorMixin, Booster):
     arms : features tried for each stump.
     max_bins : bins a feature, 255 at most.
     cuts : "auto", "random" or "best"
-        Try one threshold of each drawn feature, or all. "auto" is "best" with the "exp3p" and "full" searches.
+        Try one threshold of each drawn feature, or all. "auto" is "random" for stumps, except with the "exp3p" and
+        "full" searches.
     shrinkage : a factor on every round's step.
         None is 0.03 for stumps and 0.01 for trees, and more in proportion for fewer than 10,000 rounds, up to 0.5.
     huber : the error, in deviations of the target, beyond which the loss is linear rather than squared.

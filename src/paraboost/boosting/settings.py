@@ -40,10 +40,8 @@ class BoostingSettings:
     def real_votes(self) -> bool:
         return not self._published if self.votes == "auto" else self.votes == "real"
 
-    def draws_cuts(self, base: Base, regression: bool = False) -> bool:
-        if self.cuts == "auto":
-            return (base == "stump" or regression) and not self._published
-        return self.cuts == "random"
+    def draws_cuts(self, base: Base) -> bool:
+        return base == "stump" and not self._published if self.cuts == "auto" else self.cuts == "random"
 
     def squares_from(self, base: Base) -> float:
         """The number of examples from which a classifier scores cuts by the squared error, not by the edge."""

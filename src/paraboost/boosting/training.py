@@ -66,15 +66,15 @@ def train(
     )
     record.stumps["cut"] = NO_CUT
     random = np.random.default_rng(seed)
-    bandit = new_bandit(len(problem.binned.usable), settings, random)
     regression = problem.classes == REGRESSION
+    bandit = new_bandit(len(problem.binned.usable), settings, random, gentle=regression)
     rules = _Rules(
         regression, base == "tree", settings.real_votes, settings.step(base, regression), float(settings.huber)
     )
     squares = regression or len(problem.chosen) >= settings.squares_from(base)
     bags, done = problem.bags(random), 0
     while done < rounds:
-        run = _start(next(bags), bandit, rules, leaves, squares, settings.draws_cuts(base, regression))
+        run = _start(next(bags), bandit, rules, leaves, squares, settings.draws_cuts(base))
         for more in _fit_bag(run, record.part(slice(done, None))):
             done += more
             advance(more)

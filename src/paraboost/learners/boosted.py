@@ -44,7 +44,7 @@ def _words(base: Base, options: Options, regression: bool) -> str:
     searched = "all features"
     if settings.search != "full":
         searched = f"{settings.arms} features drawn {_SEARCHES[settings.search]}"
-    thresholds = "one random threshold" if settings.draws_cuts(base, regression) else "every threshold"
+    thresholds = "one random threshold" if settings.draws_cuts(base) else "every threshold"
     search = (
         f"{bases[base]} for up to {settings.iterations:,} rounds with a shrinkage of "
         f"{settings.step(base, regression):.3g}, searching {searched} for each decision, at {thresholds} between "
@@ -66,8 +66,14 @@ def _words(base: Base, options: Options, regression: bool) -> str:
 def _cost(base: Base, options: Options, rows: float, width: int, outputs: int) -> Cost:
     settings = _settings(options)
     arms = width if settings.search == "full" else min(width, settings.arms)
-    scans = settings.iterations * arms * {"stump": 1, "product": 4, "tree": 6}[base]
-    return Cost(scans * (4e-7 + rows * (1 + outputs / 8) * 6e-10), 40 + rows * (width + outputs * 24) * 1e-6)
+    searches, passes = {  # in a round: searches for a stump, and passes over all the rows that they add up to
+        "stump": (1, 1),
+        "product": (settings.terms + 0.5, settings.terms + 0.5),
+        "tree": (2 * settings.leaves - 3, 1.4 * math.log2(settings.leaves)),
+    }[base]
+    vectors = math.ceil(outputs / 8)
+    seconds = settings.iterations * arms * vectors * (searches * 2.5e-7 + passes * rows * 1.1e-9)
+    return Cost(seconds, 40 + rows * (width + vectors * 200) * 1e-6)
 
 
 def _kind(base: Base, **traits: bool) -> LearnerKind:

@@ -42,7 +42,11 @@ def _words(options: Options, regression: bool) -> str:
 
 def _cost(options: Options, rows: float, width: int, outputs: int) -> Cost:
     parameters = parameter_count([width, *options["widths"], outputs])
-    return Cost(options["epochs"] * rows * parameters * 1.5e-10, 100 + parameters * (len(stops(options)) + 8) * 4e-6)
+    steps = rows / options["batch"] if options["batch"] else min(rows / 32, 50)  # of Adam, in an epoch
+    return Cost(
+        options["epochs"] * parameters * (rows * 9e-11 + steps * 2e-9),
+        100 + parameters * (len(stops(options)) + 8) * 4e-6,
+    )
 
 
 DNN = LearnerKind(__name__, DnnOptions, "epochs", _words, _cost)

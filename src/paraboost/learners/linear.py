@@ -30,8 +30,8 @@ Costs = Annotated[tuple[Annotated[float, Interval(ge=1e-12, le=1e6)], ...], Len(
 def cost(options: Options, rows: float, width: int, outputs: int) -> Cost:
     held = min(rows * width, HELD_VALUES) * 4e-6
     if rows <= min(width, GRAM_ROWS):
-        return Cost(0.02 + rows * width * (2e-8 + rows * 1.5e-11), 20 + held + rows * rows * 16e-6)
-    return Cost(0.1 + rows * width * outputs * 1e-7, 300 + held)
+        return Cost(0.02 + rows * width * (2e-8 + rows * 2.2e-11), 20 + held + rows * rows * 16e-6)
+    return Cost(0.1 + rows * width * outputs * 2e-8, 300 + held)
 
 
 def choices_of_c(options: Options) -> str:
