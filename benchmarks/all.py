@@ -8,6 +8,7 @@ SCRIPTS = (
     "features.py speed",
     "boosting.py",
     "learners.py",
+    "hand_written.py",
     "inputs.py",
     "workflow.py",
     "prediction.py long cores",

@@ -27,7 +27,7 @@ dependencies:
   - pyyaml>=6
   - regex>=2024.4
   - safetensors>=0.5
-  - scikit-learn>=1.6
+  - scikit-learn>=1.6,<1.10
   - scipy>=1.13
   - soxr-python>=0.5
   - tqdm>=4.66
