@@ -103,6 +103,10 @@ class Kind:
         logs = np.log(np.maximum([output.probabilities for output in outputs], LEAST_PROBABILITY))
         return Output(softmax(np.tensordot(weights, logs, axes=1)))
 
+    def after_combining(self, output: Output) -> Output:
+        """Make the most probable class the one that this kind answers with, as it is in each system's output."""
+        return output
+
     def conclude(self, output: Output, cutoffs: Cutoffs, counts: np.ndarray) -> Answers:
         return Answers(output.probabilities.argmax(axis=1), output.probabilities, values=output.values)
 

@@ -56,7 +56,11 @@ class Combination:
 
     def of(self, kind: Kind, outputs: Mapping[str, Output]) -> Output:
         blended = [blend.of(outputs) for blend in self.blends]
-        return kind.stack(blended, self.stack, self.centre) if self.stack else blended[0]
+        if self.stack:
+            return kind.after_combining(kind.stack(blended, self.stack, self.centre))
+        # A single system has made its decisions, and a fusion takes the most probable class, as stored ones did.
+        is_mean = len(self.blends[0].weights) > 1 and not self.blends[0].by_confidence
+        return kind.after_combining(blended[0]) if is_mean else blended[0]
 
 
 def alone(system: str) -> Combination:

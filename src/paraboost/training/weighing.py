@@ -1,29 +1,36 @@
-"""The rule by which `selected` combines systems: average where that is safe, and choose where the gap is real."""
+"""The rule by which `selected` combines systems: average where that is safe, and choose where the gap is real.
+
+A dev set of a few speakers ranks close systems at random, all the more by a score that jumps with each clip. So systems
+are weighed by a smooth loss: those that are close share the weight, and one that is clearly worse gets none.
+docs/accuracy.md has the rules that were tried.
+"""
 
 from collections.abc import Mapping
 
 import numpy as np
 
+from paraboost.learners.table import learner
 from paraboost.tasks.answers import Output
 from paraboost.tasks.kind import Kind
 from paraboost.tasks.target import Truth
 from paraboost.training.fuse import Blend
 from paraboost.training.system import System
 
-_SHARE_OF_BEST_LEAD = 0.95  # a feature set stays if its lead over chance is this much of the best one's
+_POWER = 6  # a loss that is 12% higher halves the weight
+_BASELINE_SHARE = 0.5  # the plain SVM trails on new speakers, and is overconfident on recordings unlike its own
+_LEAST_SHARE = 0.25  # of the greatest weight; less would hardly move an answer, and would make the model larger
+_LEAST_LOSS = 1e-12
 WORDS = (  # for the methods paragraph
-    "those that share their features were averaged, and so were all such means whose lead over chance on the "
-    f"development set was at least {_SHARE_OF_BEST_LEAD:.0%} of the best"
+    f"their outputs were averaged, each weighted by its development loss to the power of -{_POWER} (the class-balanced "
+    f"log loss, or for numbers the mean absolute error); the weight of an SVM was multiplied by {_BASELINE_SHARE}, and "
+    f"weights below {_LEAST_SHARE:.0%} of the greatest were set to zero"
 )
 
 
 def weigh(kind: Kind, truth: Truth, outputs: Mapping[str, Output], systems: Mapping[str, System]) -> Blend:
     """From dev's truth and each candidate's output there."""
-    by_features: dict[str, list[str]] = {}
-    for name in outputs:
-        by_features.setdefault(repr((systems[name].features, systems[name].normalise)), []).append(name)
-    means = [Blend(dict.fromkeys(names, 1 / len(names))) for names in by_features.values()]
-    leads = np.array([kind.dev_score(truth, mean.of(outputs)) - kind.chance(truth) for mean in means])
-    least = min(leads.max(), _SHARE_OF_BEST_LEAD * leads.max())
-    kept = [mean for mean, lead in zip(means, leads, strict=True) if not lead < least]
-    return Blend({name: weight / len(kept) for mean in kept for name, weight in mean.weights.items()})
+    losses = np.maximum([kind.loss(truth, output) for output in outputs.values()], _LEAST_LOSS)
+    shares = np.array([_BASELINE_SHARE if learner(systems[name].learner).baseline else 1 for name in outputs])
+    weights = shares * (losses.min() / losses) ** _POWER
+    weights[weights < _LEAST_SHARE * weights.max()] = 0
+    return Blend({name: float(weight / weights.sum()) for name, weight in zip(outputs, weights, strict=True) if weight})

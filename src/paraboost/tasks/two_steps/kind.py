@@ -40,3 +40,9 @@ class TwoSteps(Kind):
         first, second = (softmax(scale * tally.margins.astype(np.float64)) for tally, scale in scaled)
         winners = np.where(tallies[0].winners() == TYPICAL, TYPICAL, tallies[1].winners() + 1)
         return Output(favour(np.hstack([first[:, :1], first[:, 1:] * second]), winners))
+
+    def after_combining(self, output: Output) -> Output:
+        """Otherwise the typical class would win whenever the systems spread the rest over several others."""
+        probabilities = output.probabilities
+        winners = np.where(probabilities[:, TYPICAL] >= 0.5, TYPICAL, probabilities[:, 1:].argmax(axis=1) + 1)
+        return Output(favour(probabilities, winners))
