@@ -62,6 +62,7 @@ def test_covariates_must_be_given_and_make_sense(study, model):
         patients.predict(table.assign(sex="w"))
     assert patients.predict(table.assign(sex=table.sex.str.upper())).equals(patients.predict(table))
     assert patients.predict(table.assign(age=None)).warning.str.contains("age not given").all()
+    assert patients.predict(table.assign(age=600)).warning.str.contains("age is 600, where training had 40 to 70").all()
 
 
 def test_samples_are_treated_as_their_file_is(study, model):

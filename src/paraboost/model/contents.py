@@ -35,6 +35,7 @@ class Study:
     unit: str = "clip"  # or `speaker`
     segment: str | float | None = None  # how its recordings were cut into pieces
     covariates: list[Covariate] = field(default_factory=list)
+    covariate_ranges: dict[str, tuple[float, float]] = field(default_factory=dict)  # of those that are numbers
     longest_seconds: float | None = None  # of the training clips
     training_mean: float | None = None  # regression: of the target
 

@@ -52,12 +52,21 @@ def export(
         unit=task.unit,
         segment=segment,
         covariates=task.covariates,
+        covariate_ranges=_covariate_ranges(task, clips),
         longest_seconds=max(task.seconds[clip] for clip in clips),
         training_mean=None if values is None else float(values.mean()),
     )
     marks = np.unique([clip_mark(task.audio_keys[clip]) for clip in clips])
     familiarity = {} if properties is None else fit_familiarity(properties[clips])
     return Predictor(task.target.question, members, combination, cutoffs, study, marks, familiarity)
+
+
+def _covariate_ranges(task: TaskData, clips: Sequence[int]) -> dict[str, tuple[float, float]]:
+    ranges = {}
+    for covariate, values in zip(task.covariates, task.covariate_values, strict=True):
+        if covariate.levels is None and (known := [float(own) for clip in clips if (own := values[clip]) is not None]):
+            ranges[covariate.name] = min(known), max(known)
+    return ranges
 
 
 def _fitted(stored: StoredInputs, decision: Decision, clips: Sequence[int], threads: int, progress: Progress) -> Member:

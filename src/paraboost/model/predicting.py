@@ -53,7 +53,7 @@ class Prediction:
         if options.speakers is None and (model.study.unit == "speaker" or model.normalises("speaker")):
             self.listed.require_clear_speakers()
         queries = as_queries(self.listed.sources, options.speakers)
-        self.queries = with_covariates(queries, model.study.covariates, self.listed.column)
+        self.queries = with_covariates(queries, model.study, self.listed.column)
         knows_speakers = any(query.speaker for query in queries)
         self.by_speaker = model.study.unit == "speaker" and knows_speakers and self._segment is None
         table_layout = PredictionTable(model, self._leading_columns(options), options.frames)

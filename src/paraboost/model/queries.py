@@ -9,9 +9,11 @@ from paraboost.core.errors import ParaboostError, listing
 from paraboost.core.types import Source
 from paraboost.corpus.formats.tables import text_key
 from paraboost.kernels.threads import available_cores, thread_map
+from paraboost.model.contents import Study
 from paraboost.training.covariates import Covariate
 
 Speakers = str | Sequence[str] | None
+_RANGE_SLACK = 0.1  # of a covariate's range in training: a value that is further outside gets a warning
 
 
 @dataclass
@@ -49,44 +51,54 @@ def as_queries(sources: Sequence[NamedSource], speakers: Speakers) -> list[Query
     return [Query(item.name, item.source, names[row], row) for row, item in enumerate(sources)]
 
 
-def with_covariates(
-    queries: list[Query], covariates: Sequence[Covariate], column: Callable[[str], list[str | None]]
-) -> list[Query]:
+def with_covariates(queries: list[Query], study: Study, column: Callable[[str], list[str | None]]) -> list[Query]:
     """`column` gives a cell for each query, from the user's table."""
-    if not covariates:
+    names = [covariate.name for covariate in study.covariates]
+    if not names:
         return queries
     try:
-        columns = [column(covariate.name) for covariate in covariates]
+        columns = [column(name) for name in names]
     except ParaboostError as error:
-        needed = listing(covariate.name for covariate in covariates)
         raise ParaboostError(
-            f"this model also needs {needed}, as columns of a table of the recordings: {error}"
+            f"this model also needs {listing(names)} from a table of the recordings: {error}"
         ) from None
-    rows = zip(*map(_covariate_values, covariates, columns), strict=True)
+    rows = zip(*map(_covariate_values, study.covariates, columns), strict=True)
     completed = []
     for query, values in zip(queries, rows, strict=True):
-        lacking = [covariate.name for covariate, value in zip(covariates, values, strict=True) if value is None]
-        warnings = (f"{listing(lacking)} not given",) if lacking else ()
-        completed.append(replace(query, covariates=values, warnings=query.warnings + warnings))
+        warnings = [_covariate_warning(study, name, value) for name, value in zip(names, values, strict=True)]
+        completed.append(replace(query, covariates=values, warnings=(*query.warnings, *filter(None, warnings))))
     return completed
+
+
+def _covariate_warning(study: Study, name: str, value: float | str | None) -> str:
+    if value is None:
+        return f"{name} not given"
+    if isinstance(value, str) or name not in study.covariate_ranges:
+        return ""
+    lowest, highest = study.covariate_ranges[name]
+    slack = _RANGE_SLACK * (highest - lowest)
+    is_usual = lowest - slack <= value <= highest + slack
+    return "" if is_usual else f"{name} is {value:g}, where training had {lowest:g} to {highest:g}"
 
 
 def _covariate_values(covariate: Covariate, cells: list[str | None]) -> Sequence[float | str | None]:
     from paraboost.tasks.regression.labels import numbers_in  # it imports pydantic
 
-    values: Sequence[float | str | None]
     if covariate.levels is None:
-        (values, strange), cure = numbers_in(cells), "write numbers"
-    else:
-        levels = {text_key(level): level for level in covariate.levels}
-        values = [None if cell is None else levels.get(text_key(cell)) for cell in cells]
-        strange = list(dict.fromkeys(cell for cell in cells if cell is not None and text_key(cell) not in levels))
-        cure = f"write one of {listing(covariate.levels)}"
-    if strange:
+        numbers, words = numbers_in(cells)
+        if words:
+            raise ParaboostError(
+                f"{covariate.name}: it must hold numbers, but has {listing(map(repr, words))}; "
+                "write numbers as 1234.5, and leave unknown ones empty"
+            )
+        return numbers
+    levels = {text_key(level): level for level in covariate.levels}
+    if strange := dict.fromkeys(cell for cell in cells if cell is not None and text_key(cell) not in levels):
         raise ParaboostError(
-            f"{covariate.name}: the model never saw {listing(map(repr, strange))}; {cure}, or leave the cell empty"
+            f"{covariate.name}: the model never saw {listing(map(repr, strange))}; "
+            f"write one of {listing(covariate.levels)}, or leave the cell empty"
         )
-    return values
+    return [None if cell is None else levels[text_key(cell)] for cell in cells]
 
 
 def in_pieces(queries: Sequence[Query], how: str | float, messages: Messages) -> Iterator[Query]:
