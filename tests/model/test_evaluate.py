@@ -40,12 +40,14 @@ def test_numbers_speakers_and_events_are_scored(study, model):
 def test_labels_are_read_in_the_models_terms(study, model):
     table, classes = new_clips(study), model("classes")
     expected = paraboost.evaluate(classes, table)
-    respelt = table.assign(mood=table.emotion.replace("tense", "tensed").str.upper()).drop(columns="emotion")
+    respelt = table.assign(mood=table.emotion.replace("tense", "tenseness").str.upper()).drop(columns="emotion")
     with pytest.raises(ParaboostError, match="--target"):
         paraboost.evaluate(classes, respelt)
-    with pytest.raises(ParaboostError, match="--relabel TENSED=tense"):
+    with pytest.raises(ParaboostError, match="--relabel TENSENESS=tense"):
         paraboost.evaluate(classes, respelt, target="mood")
-    assert paraboost.evaluate(classes, respelt, target="mood", relabel={"tensed": "tense"}).value.equals(expected.value)
+    assert paraboost.evaluate(classes, respelt, target="mood", relabel={"tenseness": "tense"}).value.equals(
+        expected.value
+    )
     with pytest.warns(UserWarning, match=r"no class .* bored \(6\)"):
         paraboost.evaluate(classes, table.assign(emotion=table.emotion.replace("calm", "bored")))
 

@@ -1,6 +1,7 @@
 """The true answers in a table that a saved model is scored on, read in the model's own terms."""
 
 import difflib
+import shlex
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
@@ -13,7 +14,15 @@ from paraboost.tasks.labels import Cells, Vocabulary
 from paraboost.tasks.regression.labels import numbers_in
 from paraboost.tasks.target import Target
 
-_ALIKE = 0.7  # how near a strange label must be to a class that the table lacks, to be taken for its other spelling
+_ALIKE = 0.7
+_STEM_LETTERS = 3
+
+
+def _may_be_one_word(first: str, second: str) -> bool:
+    """Such as sad and sadness, or hapiness and happiness."""
+    return (
+        first[:_STEM_LETTERS] == second[:_STEM_LETTERS] or difflib.SequenceMatcher(None, first, second).ratio() > _ALIKE
+    )
 
 
 class NewLabels:
@@ -83,9 +92,10 @@ class NewLabels:
         strangers = Counter(label for label in labels if text_key(label) not in self._numbers)
         absent = sorted(self._numbers.keys() - set(map(text_key, labels)))
         pairs = [
-            f"--relabel {label}={self._question.classes[self._numbers[near]]}"
+            "--relabel " + shlex.quote(f"{label}={self._question.classes[self._numbers[name]]}")
             for label in strangers
-            for near in difflib.get_close_matches(text_key(label), absent, 1, _ALIKE)
+            for name in absent
+            if _may_be_one_word(text_key(label), name)
         ]
         if pairs or (strangers and strangers.total() == len(labels)):
             raise ParaboostError(
