@@ -49,7 +49,8 @@ def _duration(seconds: float) -> str:
 
 def protocol_sentences(outcome: TaskOutcome) -> Iterator[str]:
     first = outcome.splits[0]
-    if not first.train:  # a saved model is being scored
+    if not first.train:
+        yield "We scored a saved model as it was, and made no choice on these data."
         return
     tested = in_words(dict.fromkeys(outcome.clips[at].corpus for at in first.test) or ["other corpora"])
     yield PROTOCOLS[outcome.protocol].format(folds=len(outcome.splits), tested=tested) + "."
