@@ -18,7 +18,8 @@ CORPUS_KEYS = {
     "ami": {"table": "ami/clips.csv", "events": "ami/events.csv"},
 }
 EMODB, RAVDESS, IMBALANCED = ({"corpus": name, "target": "emotion"} for name in ("emodb", "ravdess", "imbalanced"))
-PAPER_2013 = {
+AS_THE_PAPERS = {"prepare": "none", "augment": 0, "select": "best", "robustness": False}
+PAPER_2013 = AS_THE_PAPERS | {
     "corpus": "emodb",
     "learners": ["stump", "product", "tree", "svm"],
     "models": 100,
@@ -32,23 +33,42 @@ PAPER_2013 = {
 SAMPLER_GRIDS = [{"resample": ["none", "under", "over", "centroids", "smote"], "class_weight": "none"}, {}]
 
 
-def both_ways(task: dict[str, Any], folds: str, **keys: Any) -> dict[str, Any]:
-    """All folds include speakers that the defaults were chosen on; the test partition does not."""
-    return {"all-folds": task | keys | {"folds": folds}, "test-partition": task | keys}
+def on_each(task: dict[str, Any], *feature_sets: str | list[str]) -> dict[str, Any]:
+    """A task for each choice of features. The robustness test changes no score here, and extracts five more times."""
+    return {
+        sets if isinstance(sets, str) else "both": task | {"features": sets, "robustness": False}
+        for sets in feature_sets
+    }
 
 
-VARIANTS: dict[str, dict[str, Any]] = {
-    "": {},
-    "-speaker": {"normalise": "speaker"},
-    "-whisper": {"features": "hf:openai/whisper-medium"},
+ALL_FOLDS = {"emodb": EMODB | {"folds": "speaker"}, "ravdess": RAVDESS | {"folds": "fold"}}
+ACROSS = {
+    "corpus": ["emodb", "ravdess"],
+    "target": "emotion",
+    "folds": "corpus",
+    "relabel": {"angry": "anger", "fearful": "fear", "happy": "happiness", "sad": "sadness"},
+    "include": ["anger", "fear", "happiness", "neutral", "sadness"],
+    "normalise": "corpus",
 }
 EXPERIMENTS = {
-    **{f"emodb{name}": both_ways(EMODB, "speaker", **keys) for name, keys in VARIANTS.items()},
-    **{f"ravdess{name}": both_ways(RAVDESS, "fold", **keys) for name, keys in VARIANTS.items()},
+    **{name: on_each(task, "compare", "whisper-base", ["compare", "whisper-base"]) for name, task in ALL_FOLDS.items()},
+    **{f"{name}-turbo": on_each(task, "whisper-turbo") for name, task in ALL_FOLDS.items()},
+    **{f"{name}-speaker": on_each(task | {"normalise": "speaker"}, "compare") for name, task in ALL_FOLDS.items()},
+    "across": on_each(ACROSS, "whisper-base"),
+    "ami": {
+        features.replace("+", "-"): {
+            "corpus": "ami",
+            "target": "events",
+            "folds": "speaker",
+            "features": features,
+            "robustness": False,
+        }
+        for features in ("frames141", "whisper-base", "whisper-base+frames141")
+    },
     "clinical": {
         "typicality": {"corpus": "svd", "target": "typicality", "groups": ["age", "sex"]},
         "two-steps": {"corpus": "svd", "target": ["typicality", "diagnosis"]},
-        "age": {"corpus": "svd", "target": "age", "threshold": 45},
+        "age": {"corpus": "svd", "target": "age"},
         "imbalanced": IMBALANCED,
     },
     # Without the robustness test, which would run Praat five more times on the test clips.
@@ -60,26 +80,35 @@ EXPERIMENTS = {
         )
         for features in ("compare", "egemaps", "praat", "egemaps+praat")
     },
-    "events": {
-        "phones": {"corpus": "phones", "target": "events", "context": [0, 4]},
-        "laughs": {"corpus": "ami", "target": "events", "learners": "stump"},
-    },
+    "events": {"phones": {"corpus": "phones", "target": "events", "context": [0, 4]}},
     "paper2013": {
         "emotion": PAPER_2013 | {"target": "emotion"},
         "arousal": PAPER_2013 | {"target": "arousal"},
         "valence": PAPER_2013 | {"target": "valence", "exclude": ["undefined"]},
     },
-    "paper2018": {"samplers": IMBALANCED | {"features": "mfcc", "learners": ["dnn", "gbdt"], "systems": SAMPLER_GRIDS}},
+    "paper2018": {
+        "samplers": IMBALANCED
+        | AS_THE_PAPERS
+        | {"features": "mfcc", "learners": ["dnn", "gbdt"], "systems": SAMPLER_GRIDS}
+    },
 }
+SCALES = {"uar": 100, "uar_step1": 100, "uaauc": 100, "event_f1": 100, "mae": 1}  # the metrics that are printed
+
+
+def corpora_of(tasks: dict[str, Any]) -> dict[str, Any]:
+    named = [task["corpus"] for task in tasks.values()]
+    used = {name for one in named for name in ([one] if isinstance(one, str) else one)}
+    return {name: {key: str(CORPORA / path) for key, path in CORPUS_KEYS[name].items()} for name in sorted(used)}
 
 
 def print_scores(scores: list[dict[str, str]]) -> None:
     dev = {(row["task"], row["system"], row["metric"]): row["value"] for row in scores if row["partition"] == "dev"}
     for row in scores:
-        if row["partition"] == "test" and row["metric"] in ("uar", "uar_step1", "uaauc", "pearson"):
+        if row["partition"] == "test" and row["metric"] in SCALES:
             key = (row["task"], row["system"], row["metric"])
             on_dev, test, low, high = (
-                f"{100 * float(v):.1f}" if v else "" for v in (dev.get(key), *map(row.get, ("value", "low", "high")))
+                f"{SCALES[row['metric']] * float(v):.1f}" if v else ""
+                for v in (dev.get(key), *map(row.get, ("value", "low", "high")))
             )
             print(f"| {' | '.join(key)} | {on_dev} | {test} | {low and f'{low} to {high}'} |")
 
@@ -87,9 +116,7 @@ def print_scores(scores: list[dict[str, str]]) -> None:
 if __name__ == "__main__":
     for name in parts_to_run({name: name for name in EXPERIMENTS}):
         tasks = EXPERIMENTS[name]
-        used = {task["corpus"]: CORPUS_KEYS[task["corpus"]] for task in tasks.values()}
-        corpora = {corpus: {key: str(CORPORA / path) for key, path in keys.items()} for corpus, keys in used.items()}
-        took = run(configure(RESULTS / name, corpora, tasks))
+        took = run(configure(RESULTS / name, corpora_of(tasks), tasks))
         print(f"\n{name}: {took.seconds:.0f} s, {took.memory_mb:.0f} MB\n")
         print("| task | system | metric | dev | test | 95% interval |\n|---|---|---|---|---|---|")
         print_scores(read_rows(RESULTS / name / "results/scores.csv"))
