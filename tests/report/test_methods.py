@@ -53,7 +53,7 @@ def test_a_setting_of_some_systems_is_not_claimed_for_all():
 def test_a_clinical_design_is_described():
     outcome = replace(with_covariates(1, 2), unit="speaker", operating_point=("sensitivity", 0.9))
     text = text_of(outcome, [Variant("repeat", str(number), outcome) for number in (1, 2)])
-    assert unsaid(["age and sex", "sensitivity of 90%", "one decision", "positive class was b", "2 times"], text) == []
+    assert unsaid(["age and sex", "sensitivity of 90%", "one decision", "positive class was b", "3 times"], text) == []
 
 
 def test_speakers_are_called_apart_only_if_they_are():

@@ -168,8 +168,8 @@ def _choices(outcome: TaskOutcome, systems: list[Settings]) -> Iterator[str]:
         yield f"We chose {in_words(stops)} by {criterion} on the development set{smoothed}."
     yield "Each system was then refitted on the training and development sets, and predicted the test set."
     yield from _selection(outcome, sum(not kind.rival for kind in kinds))
-    if rivals := {system["learner"] for system, kind in zip(systems, kinds, strict=True) if kind.rival}:
-        yield f"The {counted(len(rivals), 'external estimator')} served for comparison only."
+    if any(kind.rival for kind in kinds):
+        yield "External estimators served for comparison only, and had no part in the headline system."
     if any(system.name == FUSION for system in outcome.systems):
         yield "One more system fused the others' answers, with weights from the development set."
 

@@ -16,8 +16,8 @@ PROTOCOLS = {
     "external": "We tested on {tested}, which played no part in training or in any choice",
 }
 VARIANTS = {
-    "repeat": "We repeated the whole task {count}, with other seeds.",
-    "curve": "For a learning curve, we trained again on these shares of the training speakers: {labels}.",
+    "repeat": "We ran the whole task {runs} times, each with another seed; the headline is the first run's.",
+    "curve": "For a learning curve, we trained again on fewer speakers: {speakers}.",
     "within": "We also tested within each of {labels}, on its own unseen speakers.",
     "from": "We also trained on each of {labels} alone, and tested on the other corpora.",
     "internal": "We also tested on unseen speakers of the training corpora.",
@@ -74,5 +74,12 @@ def _speakers_are_apart(clips: list[TaskClip], split: Split) -> bool:
 
 def variant_sentences(variants: Sequence[Variant]) -> Iterator[str]:
     for purpose, sentence in VARIANTS.items():
-        if labels := [variant.label for variant in variants if variant.purpose == purpose]:
-            yield sentence.format(count=counted(len(labels), "time"), labels=in_words(labels))
+        if own := [variant for variant in variants if variant.purpose == purpose]:
+            speakers = in_words([f"{_speakers_learnt_from(variant.outcome):g}" for variant in own])
+            yield sentence.format(runs=len(own) + 1, labels=in_words([one.label for one in own]), speakers=speakers)
+
+
+def _speakers_learnt_from(outcome: TaskOutcome) -> float:
+    """In training and dev, averaged over the splits."""
+    counts = [len({outcome.clips[at].speaker for at in split.train + split.dev}) for split in outcome.splits]
+    return round(sum(counts) / len(counts), 1)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from paraboost.evaluation.outcome import SELECTED, Predictions, SplitOutcome, SystemOutcome, TaskOutcome
+from paraboost.features.sets import feature_set
 from paraboost.tasks.answers import Answers, Output
 from paraboost.tasks.tally import Tally
 from paraboost.tasks.target import Truth
@@ -102,7 +103,7 @@ def _split_outcomes(
 def _settings(system: System) -> dict[str, Any]:
     features = system.features
     return {
-        "features": "covariates" if features is None else features.name,
+        "features": "covariates" if features is None else feature_set(features.name).short_name(features.name),
         "feature_settings": features,
         "prepare": "none" if features is None else features.prepare,
         "top_k": system.top_k or "all",
