@@ -18,7 +18,7 @@ class TargetScale(NamedTuple):
         """The weighted mean and deviation of the training targets, and their range."""
         values = targets.astype(np.float64)
         lowest, highest = values.min(), values.max()
-        centre = np.average(values, weights=weights).clip(lowest, highest)
+        centre = float(np.clip(np.average(values, weights=weights), lowest, highest))
         return cls(centre, np.sqrt(np.average(np.square(values - centre), weights=weights)), lowest, highest)
 
     def standardised(self, targets: np.ndarray) -> np.ndarray:

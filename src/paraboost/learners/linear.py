@@ -10,11 +10,11 @@ from annotated_types import Interval, Len
 from paraboost.core.examples import Examples
 from paraboost.learners.arrays import check_scaling_and_stops, checked, stop_indices
 from paraboost.learners.blocks import margins_by_stop, row_blocks, sum_over
-from paraboost.learners.design import FEW_ROWS, GRAM_ROWS, HELD_VALUES, Design, Spectrum
+from paraboost.learners.design import FEW_ROWS, GRAM_ROWS, HELD_VALUES, Design, Spectrum, spectrum_of
 from paraboost.learners.interface import Cost, Model, Options
 from paraboost.learners.lbfgs import Evaluation, minimise_together
 from paraboost.learners.outputs import answers, answers_of_all, check_target, explained, mean_explanation, target_arrays
-from paraboost.learners.sample import Sample
+from paraboost.learners.sample import Sample, fit_scaling, standardised
 
 TOLERANCE = 1e-7  # as a share of the objective
 ROUGH_TOLERANCE = 1e-5  # for many examples, where the last digits would take a third of the time
@@ -24,6 +24,8 @@ ROUGH_TOLERANCE = 1e-5  # for many examples, where the last digits would take a 
 Loss = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
 # From examples and a model's scaling, the dense matrix that its weights apply to.
 Transform = Callable[[Examples, Model], np.ndarray]
+# From the Gram matrix, (examples, stops * outputs): how much of each example is in each weight vector.
+DualSolver = Callable[[np.ndarray, Sample, Sequence[float]], np.ndarray]
 Costs = Annotated[tuple[Annotated[float, Interval(ge=1e-12, le=1e6)], ...], Len(1, 50)]
 
 
@@ -66,6 +68,17 @@ def model_of(sample: Sample, scaling: Model, stops: Sequence[float], solution: n
             "intercepts": weights[..., -1].astype(np.float32, order="C"),
         }
     )
+
+
+def fit_standardised(sample: Sample, stops: Sequence[float], loss: Loss, solve_dual: DualSolver) -> Model:
+    """A model on plainly standardised features, found through the Gram matrix where that is quicker."""
+    scaling = fit_scaling(sample.examples, sample.shares, sample.threads)
+    design = design_of(sample, partial(standardised, scaling=scaling))
+    if design.suits_gram:
+        solution = design.combine(solve_dual(design.gram(), sample, stops))
+    else:
+        solution = solve(design, spectrum_of(design, sample.weights), sample, loss, stops)
+    return model_of(sample, scaling, stops, solution)
 
 
 def solve(design: Design, spectrum: Spectrum, sample: Sample, loss: Loss, stops: Sequence[float]) -> np.ndarray:

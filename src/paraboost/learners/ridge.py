@@ -8,9 +8,8 @@ import numpy as np
 
 from paraboost.kernels.threads import thread_map
 from paraboost.learners import linear
-from paraboost.learners.design import spectrum_of
 from paraboost.learners.interface import LearnerKind, Model, Options, Training
-from paraboost.learners.sample import Sample, fit_scaling, samples, signed, standardised
+from paraboost.learners.sample import Sample, samples, signed, standardised
 
 
 @dataclass(frozen=True)
@@ -32,21 +31,10 @@ check = linear.check
 
 
 def fit(training: Training, options: Options, stops: Sequence[float]) -> list[Model]:
-    return [_fit(sample, stops) for sample in samples(training)]
-
-
-def _fit(sample: Sample, stops: Sequence[float]) -> Model:
-    scaling = fit_scaling(sample.examples, sample.shares, sample.threads)
-    design = linear.design_of(sample, partial(standardised, scaling=scaling))
-    if design.suits_gram:
-        solution = design.combine(_solve_dual(design.gram(), sample, stops))
-    else:
-        solution = linear.solve(design, spectrum_of(design, sample.weights), sample, _squared_error, stops)
-    return linear.model_of(sample, scaling, stops, solution)
+    return [linear.fit_standardised(sample, stops, _squared_error, _solve_dual) for sample in samples(training)]
 
 
 def _solve_dual(gram: np.ndarray, sample: Sample, stops: Sequence[float]) -> np.ndarray:
-    """(examples, stops * outputs): how much of each example is in each weight vector."""
     targets = signed(sample.targets()).T
 
     def at(c: float) -> np.ndarray:

@@ -10,9 +10,8 @@ from functools import partial
 import numpy as np
 
 from paraboost.learners import linear
-from paraboost.learners.design import spectrum_of
 from paraboost.learners.interface import REGRESSION, LearnerKind, Model, Options, Training
-from paraboost.learners.sample import Sample, fit_scaling, samples, signed, standardised
+from paraboost.learners.sample import Sample, samples, signed, standardised
 
 ROUNDING = 0.1  # in deviations of the target: the loss of a smaller error is quadratic
 
@@ -39,31 +38,20 @@ check = linear.check
 
 
 def fit(training: Training, options: Options, stops: Sequence[float]) -> list[Model]:
-    return [_fit(sample, stops) for sample in samples(training)]
+    loss = _rounded_absolute_error if training.classes == REGRESSION else _squared_hinge
+    return [linear.fit_standardised(sample, stops, loss, _solve_dual) for sample in samples(training)]
 
 
-def _fit(sample: Sample, stops: Sequence[float]) -> Model:
-    scaling = fit_scaling(sample.examples, sample.shares, sample.threads)
-    design = linear.design_of(sample, partial(standardised, scaling=scaling))
-    if design.suits_gram:
-        from paraboost.learners.svm_dual import solve_dual  # numba is slow to import, and prediction needs none
+def _solve_dual(gram: np.ndarray, sample: Sample, stops: Sequence[float]) -> np.ndarray:
+    from paraboost.learners.svm_dual import solve_dual  # numba is slow to import, and prediction needs none
 
-        solution = design.combine(solve_dual(design.gram(), _duals(sample, stops), sample.threads))
-    else:
-        loss = _rounded_absolute_error if sample.classes == REGRESSION else _squared_hinge
-        solution = linear.solve(design, spectrum_of(design, sample.weights), sample, loss, stops)
-    return linear.model_of(sample, scaling, stops, solution)
-
-
-def _duals(sample: Sample, stops: Sequence[float]) -> np.ndarray:
-    """(outputs, stops, 4, examples): each example's target, its slack, and the least and most of it to use."""
     targets = signed(sample.targets())[:, None].astype(np.float64)
     costs = np.array(stops)[:, None] * sample.weights.astype(np.float64)
     if sample.classes == REGRESSION:
         parts = targets, ROUNDING / costs, -costs, costs
     else:
         parts = targets, 1 / (2 * costs), np.where(targets > 0, 0, -np.inf), np.where(targets > 0, np.inf, 0)
-    return np.stack(np.broadcast_arrays(*parts), axis=2)
+    return solve_dual(gram, np.stack(np.broadcast_arrays(*parts), axis=2), sample.threads)
 
 
 def _rounded_absolute_error(
