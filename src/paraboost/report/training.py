@@ -89,6 +89,8 @@ def _repeats_table(runs: Sequence[TaskScores]) -> Table:
         "The whole task with other seeds; the first run is the headline and the exported model. The runs share their "
         "data, so their spread is no interval for new speakers."
     )
+    if all(run.outcome.splits == runs[0].outcome.splits for run in runs):
+        note += " Every run also had the same splits, so only the learners' random draws varied."
     return Table("repeats", "Repeats", note, ["run", heading(metric, runs[0].shown)], rows, marked=0)
 
 
