@@ -30,7 +30,7 @@ class BoostedRegressor(RegressorMixin, Booster):
         Try one threshold of each drawn feature, or all. "auto" is "random" for stumps, except with the "exp3p" and
         "full" searches.
     shrinkage : a factor on every round's step.
-        None is 0.03 for stumps and 0.01 for trees, and more in proportion for fewer than 10,000 rounds, up to 0.5.
+        None is 0.04 for stumps and 0.01 for trees, and more in proportion for fewer than 10,000 rounds, up to 0.5.
     huber : the error, in deviations of the target, beyond which the loss is linear rather than squared.
         The default aims at a low absolute error; 100 gives least squares.
     n_jobs : threads for binning and prediction. The rounds of one model follow each other on one thread.

@@ -53,6 +53,6 @@ class BoostingSettings:
         if self.shrinkage:
             return float(self.shrinkage)
         if regression:  # fewer rounds take longer steps, so that they get as far
-            whole_way = 300 if base == "stump" else 100
+            whole_way = 400 if base == "stump" else 100
             return min(0.5, whole_way / min(self.iterations, BoostingSettings.iterations))
         return 1.0 if self._published else 0.5 if base == "stump" else 0.25

@@ -1,7 +1,7 @@
 """What every learner takes and gives, and how it describes itself."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, NamedTuple, Protocol
 
 import numpy as np
@@ -95,6 +95,7 @@ class LearnerKind:
     explains: bool = False  # it has `contributions`
     classifies: bool = True
     regresses: bool = True
+    regression_options: Options = field(default_factory=dict)  # the defaults that differ for a numeric target
 
     def identity(self, name: str) -> str:
         """A digest of code outside this package that the learner runs; empty if there is none."""

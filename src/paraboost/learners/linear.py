@@ -19,6 +19,9 @@ from paraboost.learners.sample import Sample, fit_scaling, standardised
 TOLERANCE = 1e-7  # as a share of the objective
 ROUGH_TOLERANCE = 1e-5  # for many examples, where the last digits would take a third of the time
 
+# An error's minimum over C is sharper than an accuracy's: steps of ten would miss it by some 3%.
+REGRESSION_OPTIONS = {"c": (3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0)}
+
 # From margins (stops, outputs, rows), the sample's targets (outputs, rows) and C (stops, 1, 1): the
 # losses and their first and second derivatives by the margins, each of the margins' shape.
 Loss = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]

@@ -22,7 +22,16 @@ def _words(options: Options, regression: bool) -> str:
     return f"{model} on standardised features, with a penalty of 1/(2C) and {linear.choices_of_c(options)}"
 
 
-RIDGE = LearnerKind(__name__, RidgeOptions, "C", _words, linear.cost, counts_stops=False, explains=True)
+RIDGE = LearnerKind(
+    __name__,
+    RidgeOptions,
+    "C",
+    _words,
+    linear.cost,
+    counts_stops=False,
+    explains=True,
+    regression_options=linear.REGRESSION_OPTIONS,
+)
 
 stops = linear.stops
 logits = partial(linear.logits, standardised)

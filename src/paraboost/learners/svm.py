@@ -29,7 +29,17 @@ def _words(options: Options, regression: bool) -> str:
     return f"a linear SVM on standardised features, {loss}, with {linear.choices_of_c(options)}"
 
 
-SVM = LearnerKind(__name__, SvmOptions, "C", _words, linear.cost, counts_stops=False, baseline=True, explains=True)
+SVM = LearnerKind(
+    __name__,
+    SvmOptions,
+    "C",
+    _words,
+    linear.cost,
+    counts_stops=False,
+    baseline=True,
+    explains=True,
+    regression_options=linear.REGRESSION_OPTIONS,
+)
 
 stops = linear.stops
 logits = partial(linear.logits, standardised)
