@@ -174,7 +174,7 @@ def _named(systems: list[System]) -> list[System]:
 
 def _covariate_systems(kind: type[Kind]) -> list[System]:
     grid = Grid.model_validate({"iterations": _COVARIATE_ROUNDS, "learners": list(kind.covariate_learners)})
-    return [System("", None, learner=name, options=own) for name, own in checked_options(grid).items()]
+    return [System("", None, learner=name, options=own) for name, own in checked_options(grid, kind.regression).items()]
 
 
 def systems_of(task: Task, kind: type[Kind], material: Material) -> list[System]:
@@ -188,7 +188,7 @@ def systems_of(task: Task, kind: type[Kind], material: Material) -> list[System]
         )
     systems: list[System] = []
     for grid in grids:
-        options = checked_options(grid)
+        options = checked_options(grid, kind.regression)
         for values in product(*(getattr(grid, axis) for axis in _Point._fields)):
             if (system := _system(grid, _Point(*values), options, kind, material)) not in systems:
                 systems.append(system)

@@ -32,7 +32,7 @@ def _literal(value: Any) -> Any:
         return value
 
 
-def _checked(grid: Grid, name: str, declared: type | None) -> dict[str, Any]:
+def _checked(grid: Grid, name: str, declared: type | None, regression: bool) -> dict[str, Any]:
     given = dict(grid.options.get(name, {}))
     known = [field.name for field in fields(declared)] if declared else list(given)
     takes_models = declared is None or name in table.LEARNERS
@@ -47,12 +47,13 @@ def _checked(grid: Grid, name: str, declared: type | None) -> dict[str, Any]:
             if isinstance(field.default, tuple) and isinstance(given.get(field.name), str | int | float):
                 given[field.name] = [given[field.name]]
         inherited = {key: getattr(grid, key) for key in _INHERITED if key in known}
-        return asdict(_adapter(declared).validate_python(inherited | given)) | more
+        usual = dict(table.LEARNERS[name].regression_options) if regression and name in table.LEARNERS else {}
+        return asdict(_adapter(declared).validate_python(usual | inherited | given)) | more
     except ValidationError as error:
         raise ParaboostError("; ".join(worded(error, known, f"options.{name}"))) from None
 
 
-def checked_options(grid: Grid) -> dict[str, dict[str, Any]]:
+def checked_options(grid: Grid, regression: bool) -> dict[str, dict[str, Any]]:
     """With their defaults: those of each of the grid's learners, and all others that it gives. A learner's may also
     hold `models`."""
     declared: dict[str, type | None] = {**table.option_sets(), **sets.option_sets(), AUGMENT: AugmentOptions}
@@ -60,4 +61,4 @@ def checked_options(grid: Grid) -> dict[str, dict[str, Any]]:
     # A grid inherits the options of rivals that only another grid uses.
     given = [name for name in grid.options if name in declared or ":" not in name]
     raise_all(f"options: {name!r} is not known; {suggestion(name, declared)}" for name in given if name not in declared)
-    return {name: _checked(grid, name, declared[name]) for name in [*(grid.learners or []), *given]}
+    return {name: _checked(grid, name, declared[name], regression) for name in [*(grid.learners or []), *given]}
