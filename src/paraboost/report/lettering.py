@@ -132,7 +132,7 @@ class _LatinLabels(Artist):
         self.starts = -np.array([(ACROSS[align[0]] * ems(text), UP[align[1]]) for text in self.texts])
 
     def draw(self, renderer: RendererBase) -> None:
-        from_ems = Affine2D().scale(float(renderer.points_to_pixels(self.size))).rotate_deg(self.angle)
+        from_ems = Affine2D().scale(np.asarray(renderer.points_to_pixels(self.size)).item()).rotate_deg(self.angle)
         origins = self.get_transform().transform(self.places) + from_ems.transform(self.starts)
         context = renderer.new_gc()
         context.set_foreground(self.colour)
