@@ -29,6 +29,7 @@ CONDITIONS = {
     "noise": (degraded.noisy, "FLOAT"),
     "room": (degraded.in_a_room, "FLOAT"),
 }
+ONE_SVM = {"learners": "svm", "augment": 0, "robustness": False}  # without copies, an artefact is at its most tempting
 SETTINGS = {"defaults": {}, "prepared": {"augment": 0}, "neither": {"augment": 0, "prepare": "none"}}
 
 
@@ -135,7 +136,7 @@ def planted(folder: Path) -> None:
             for index, (file, label) in enumerate(zip(clips.file, clips.label, strict=True))
         ]
         corpora[name] = table_in(folder, name, clips)
-    tasks = {name: {"corpus": name, "target": "label", "learners": "svm", "robustness": False} for name in corpora}
+    tasks = {name: {"corpus": name, "target": "label"} | ONE_SVM for name in corpora}
     run(configure(folder, corpora, tasks))
     _print_audits(folder)
 
@@ -143,7 +144,7 @@ def planted(folder: Path) -> None:
 def untouched(folder: Path) -> None:
     """The audit of each corpus as it is, on its own partitions."""
     corpora = {corpus: {"table": str(CORPORA / corpus / "clips.csv")} for corpus in TARGETS}
-    tasks = {corpus: {"corpus": corpus, "target": TARGETS[corpus], "robustness": False} for corpus in TARGETS}
+    tasks = {corpus: {"corpus": corpus, "target": TARGETS[corpus]} | ONE_SVM for corpus in TARGETS}
     run(configure(folder, corpora, tasks))
     _print_audits(folder)
 
