@@ -20,7 +20,7 @@ tasks:
   emotion:
     corpus: synthetic_voices
     target: emotion               # a column of the table
-    features: compare             # compare, compare13, frames141, mfcc, files, hf:<model>
+    features: compare             # compare, compare13, frames141, mfcc, files, whisper-base, hf:<model>
     learners: [stump, svm]        # also product, tree, logistic, gbdt, dnn; a list makes a system of each value
     models: 5                     # of each boosted learner, differently seeded; they vote
     iterations: 1000              # the most rounds; the count that is best on dev is kept

@@ -6,6 +6,7 @@ from pathlib import Path
 
 SCRIPTS = (
     "features.py speed",
+    "speech_models.py speed cores",
     "boosting.py",
     "learners.py",
     "hand_written.py",

@@ -1,4 +1,4 @@
-"""MFCCs, embeddings, the DNN, GBDT and the linear learners, beside their peers. Name parts to run only those."""
+"""MFCCs, the DNN, GBDT and the linear learners, beside their peers. Name parts to run only those."""
 
 import sys
 import time
@@ -12,10 +12,8 @@ from commands import CORPORA, read_rows
 from measure import best_seconds, print_row
 from threadpoolctl import threadpool_limits
 
-from paraboost.core.errors import ParaboostError
 from paraboost.core.examples import Examples
 from paraboost.core.types import DEFAULT_RATE
-from paraboost.features import embeddings
 from paraboost.features.sets import FeatureSettings, feature_set
 from paraboost.kernels.threads import available_cores
 from paraboost.learners.dnn import DnnOptions
@@ -142,15 +140,6 @@ def time_dnn() -> None:
         print_row(f"a DNN epoch, {job}, {rows:,} frames, {CORES} cores", ours, "s", "PyTorch", theirs)
 
 
-def time_embeddings() -> None:
-    clips, settings = noise_clips(10), FeatureSettings("hf:openai/whisper-base")
-    try:
-        seconds = best_seconds(lambda: [embeddings.compute(clip, settings) for clip in clips])
-    except ParaboostError as error:
-        return print(f"skipped embeddings: {error}", file=sys.stderr)
-    print_row("whisper-base embeddings, one core", 1000 * seconds / len(clips) / CLIP_SECONDS, "ms an audio second")
-
-
 # In rising order of memory, since each row shows the peak so far.
 PARTS = {
     "mfcc": time_mfcc,
@@ -158,7 +147,6 @@ PARTS = {
     "exact": compare_gbdt_with_the_exact_booster,
     "linear": time_linear,
     "dnn": time_dnn,
-    "embeddings": time_embeddings,
 }
 
 if __name__ == "__main__":

@@ -126,7 +126,7 @@ def test_an_unknown_model_is_named(transformers, tmp_path):
 
 def test_without_the_extra_the_error_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(ParaboostError, match=r"paraboost\[embeddings\]"):
+    with pytest.raises(ParaboostError, match=r"\.\[embeddings\]"):
         feature_names(FeatureSettings("hf:any/model"))
 
 

@@ -66,15 +66,15 @@ class Embeddings(Pretrained):
         return options if has_device(options.get("device", "cpu")) else options | {"device": "cpu"}
 
     def _require_libraries(self) -> None:
-        cure = "pip install --upgrade 'paraboost[embeddings]'"
+        cure = "run pip install '.[embeddings]' in paraboost's folder"
         if not (find_spec("torch") and find_spec("transformers")):
             raise ParaboostError(
                 f"features: {self.name} needs PyTorch and transformers; use whisper-base, which needs neither, "
-                f"or install them with: {cure}"
+                f"or {cure}"
             )
         version = metadata.version("transformers")
         if tuple(map(int, version.split(".")[:2])) < _OLDEST_TRANSFORMERS:
-            raise ParaboostError(f"features: {self.name} needs transformers 5.4 or newer, not {version}; run: {cure}")
+            raise ParaboostError(f"features: {self.name} needs transformers 5.4 or newer, not {version}; {cure}")
 
 
 def _device(settings: "FeatureSettings") -> str:
