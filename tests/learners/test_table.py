@@ -6,12 +6,16 @@ import pytest
 from toy_training import options_of
 
 from paraboost import ParaboostError
+from paraboost.experiment.config import Grid
+from paraboost.experiment.options import checked_options
 from paraboost.learners.table import LEARNERS, learner, option_sets
 
 
 def test_looking_learners_up_imports_nothing_heavy():
     code = """
 import sys
+from paraboost.experiment.config import Grid
+from paraboost.experiment.options import checked_options
 from paraboost.learners.table import LEARNERS, learner, load_learner
 for name in [*LEARNERS, "sklearn.svm:SVC"]:
     learner(name), load_learner(name)
@@ -40,3 +44,12 @@ def test_the_words_and_the_cost_follow_the_options(name):
         assert kind.words(usual, regression) != kind.words(other, regression)
     small, large = kind.cost(usual, 100, 88, 2), kind.cost(usual, 100_000, 88, 2)
     assert 0 < small.cpu_seconds < large.cpu_seconds and 0 < small.megabytes <= large.megabytes
+
+
+def test_regression_has_its_own_defaults_and_the_users_options_win():
+    def costs(regression, **options):
+        grid = Grid.model_validate({"learners": "svm", "options": {"svm": options}})
+        return checked_options(grid, regression)["svm"]["c"]
+
+    assert set(costs(regression=False)) < set(costs(regression=True))
+    assert costs(regression=True, c=0.5) == (0.5,)
