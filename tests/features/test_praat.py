@@ -169,5 +169,5 @@ def test_clips_are_spread_over_processes(tmp_path, monkeypatch):
 
 def test_without_parselmouth_the_error_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "parselmouth", None)
-    with pytest.raises(ParaboostError, match=r"pip install 'paraboost\[praat\]'"):
+    with pytest.raises(ParaboostError, match=r"pip install '\.\[praat\]'"):
         paraboost.extract(speech(), "praat", rate=RATE)

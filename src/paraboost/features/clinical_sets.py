@@ -71,5 +71,5 @@ def _require_parselmouth() -> None:
     if find_spec("parselmouth") is None:
         raise ParaboostError(
             "features: praat needs Parselmouth, which is under the GPL and so is installed only on request; "
-            "run pip install 'paraboost[praat]'"
+            "in paraboost's folder, run pip install '.[praat]'"
         )
