@@ -14,8 +14,6 @@ from paraboost.learners.table import LEARNERS, learner, option_sets
 def test_looking_learners_up_imports_nothing_heavy():
     code = """
 import sys
-from paraboost.experiment.config import Grid
-from paraboost.experiment.options import checked_options
 from paraboost.learners.table import LEARNERS, learner, load_learner
 for name in [*LEARNERS, "sklearn.svm:SVC"]:
     learner(name), load_learner(name)
