@@ -53,6 +53,16 @@ def test_version_1_models_open_and_answer_as_they_did(kind, monkeypatch):
     pd.testing.assert_frame_equal(found, pd.read_csv(f"{kind}.csv"), check_dtype=False, atol=0.02)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("kind", ["classes", "two_steps", "regression", "events", "patients"])
+def test_version_2_models_open_and_answer_as_they_did(kind):
+    folder = FIXTURES.with_name("version2")  # never to be regenerated either
+    found = paraboost.load(folder / f"{kind}.paraboost").predict(folder / "clips.csv", frames=kind == "events")
+    expected = pd.read_csv(folder / f"{kind}.csv", keep_default_na=False)
+    assert found.pop("warning").astype(bool).equals(expected.pop("warning").astype(bool))
+    pd.testing.assert_frame_equal(found, expected, check_dtype=False, atol=0.02)
+
+
 def test_a_version_1_model_of_a_speech_model_opens_with_the_options_gained_since(tmp_path):
     def change(about, entries):
         for member in about["members"]:
