@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from paraboost.model.storage import load
 
 __all__ = ["AdaBoostMH", "BoostedRegressor", "ParaboostError", "evaluate", "extract", "load", "run"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "AdaBoostMH": "boosting.estimator",
