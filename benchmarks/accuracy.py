@@ -73,12 +73,12 @@ EXPERIMENTS = {
     },
     # Without the robustness test, which would run Praat five more times on the test clips.
     "acoustic-sets": {
-        f"{corpus}-{features.replace('+', '-')}": task | {"features": features, "robustness": False}
+        f"{corpus}-{features}": task | {"features": features, "robustness": False}
         for corpus, task in (
             ("svd", {"corpus": "svd", "target": "typicality"}),
             ("emodb", EMODB | {"folds": "speaker"}),
         )
-        for features in ("compare", "egemaps", "praat", "egemaps+praat")
+        for features in ("compare", "egemaps", "praat")
     },
     "events": {"phones": {"corpus": "phones", "target": "events", "context": [0, 4]}},
     "paper2013": {

@@ -1,5 +1,6 @@
 """From a task's stored features to the words on the page, with a planted cause for each kind of task."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -109,6 +110,13 @@ def test_an_artefact_is_owned_up_to_and_never_listed():
     assert len(tables) == 3
     assert "peakMeanRel" not in repr(blocks)
     assert "Known artefacts took 60.0%" in section.blocks[0]
+
+
+def test_a_strong_effect_leads_though_no_share_of_a_small_set_beats_chance():
+    labels = np.arange(CLIPS) % 2
+    strong, absent = (replace(explained(classes(labels), cause), chance=0.9) for cause in (labels, 0 * labels))
+    assert usage_section(strong).gist.startswith("Foremost, mean pitch")
+    assert usage_section(absent).gist.startswith("No single feature")
 
 
 def test_an_acoustic_system_is_explained_though_an_encoder_wins():

@@ -72,9 +72,11 @@ def direction(effect: "Effect") -> str:
 
 
 def _gist(usage: Usage) -> str:
-    """The most important feature that beats chance, and has a clear direction."""
+    """The most important feature whose direction is clear, and that is unlikely to have been picked by luck."""
     for feature, effect in usage.effects.items():
-        if usage.importance[feature] > usage.chance and not direction(effect).startswith(UNCLEAR):
+        value, low, high = effect.size
+        far_from_zero = abs(value) > high - low  # about four standard errors
+        if (usage.importance[feature] > usage.chance or far_from_zero) and (low > 0 or high < 0):
             return f"Foremost, {usage.meaning(feature).phrase}: {direction(effect)}."
     return "No single feature stands out clearly."
 
@@ -107,6 +109,11 @@ def _summary(usage: Usage, grid: usage_plots.Grid) -> str:
             f"labels are shuffled. Features above it in an average model: {real:,.0f} with the real labels, "
             f"{shuffled:,.0f} with shuffled ones."
         )
+        if real <= shuffled:
+            sentences.append(
+                "Either little was learnt, or many of a few features help alike, since their shares add up to one: the "
+                "effect sizes tell which."
+            )
     return " ".join(sentences)
 
 

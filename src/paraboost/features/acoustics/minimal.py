@@ -106,7 +106,7 @@ class MinimalAnalyser:
         """Of each voiced frame of a block. Groups without one are spared their transform."""
         by_group = pitches.reshape(-1, LANES)
         needed = by_group.any(axis=1)
-        powers, pitches = spectra.reshape(len(needed), -1)[needed].ravel(), by_group[needed].ravel()
+        powers, pitches = spectra.reshape(len(by_group), -1)[needed].ravel(), by_group[needed].ravel()
         correlations = transform(np.square(powers, out=powers), self.to_lags, len(pitches) // LANES)
         ratios, size = np.zeros(len(pitches), np.float32), self.long.fft_size
         harmonics_to_noise(correlations, pitches, size // 2 + 1, size * self.long.bin_hz, ratios)
