@@ -22,6 +22,7 @@ STYLES = {
 # For numbers in a target's own units, whose size is not known beforehand. Each style has its sign option.
 UNIT_STYLES = {"value": "", "gap": "+z"}
 NOTHING = "\N{EN DASH}"
+WORDY = 30  # characters in a cell; the page keeps such a column wide, and lets its long names break
 SIGNIFICANT_DIGITS = 3
 MOST_DECIMALS = 7  # smaller numbers are written with an exponent
 
@@ -148,6 +149,7 @@ def table_block(table: Table) -> dict[str, Any]:
         "note": table.note + cut,
         "columns": list(table.columns),
         "numeric": _numeric_columns(table),
+        "wordy": [any(len(str(row["cells"][at][0])) > WORDY for row in rows) for at in range(len(table.columns))],
         "intervals": [any(_texts(row[at])[1] for row in table.rows) for at in range(len(table.columns))],
         "rows": rows,
         "bars": table.bars,
