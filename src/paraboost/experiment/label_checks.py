@@ -101,8 +101,8 @@ def shared_decisions(unit: str, target: Target, clips: Sequence[Clip]) -> list[i
         labelled = [clip for clip in own if target.labels[clip] != UNKNOWN]
         if len({answers[clip] for clip in labelled}) > 1:
             mixed.append(owner)
-        for clip in own:
-            firsts[clip] = (labelled or own)[0]
+        for index in own:
+            firsts[index] = (labelled or own)[0]
     if mixed:
         raise ParaboostError(
             f"`unit: speaker` needs one label a speaker, and these have several: {listing(mixed)}; "

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -76,7 +77,7 @@ def _cost(base: Base, options: Options, rows: float, width: int, outputs: int) -
     return Cost(seconds, 40 + rows * (width + vectors * 200) * 1e-6)
 
 
-def _kind(base: Base, **traits: bool) -> LearnerKind:
+def _kind(base: Base, **traits: Any) -> LearnerKind:
     words, cost = partial(_words, base), partial(_cost, base)
     return LearnerKind(__name__, BoostingSettings, "rounds", words, cost, boosted=True, **traits)
 

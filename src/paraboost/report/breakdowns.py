@@ -83,7 +83,7 @@ def _identifies(scores: TaskScores, name: str, labels: list[str], codes: np.ndar
         return True
     pairs = np.unique(np.stack([codes, scores.scoring.speakers]), axis=1)
     people = np.bincount(pairs[0], minlength=len(labels))[: labels.index(MISSING)]
-    return 2 * np.count_nonzero(people == 1) > np.count_nonzero(people)
+    return bool(2 * np.count_nonzero(people == 1) > np.count_nonzero(people))
 
 
 def groups_table(scores: TaskScores) -> Table | None:
@@ -98,7 +98,8 @@ def groups_table(scores: TaskScores) -> Table | None:
             parts.sort(key=lambda part: np.nan_to_num(scoring.score(part[1])))
         for number, (code, units) in enumerate(parts, 1):
             score = scoring.estimate(units) if _has_score(scores, units) else Estimate(np.nan)
-            cells = {"column": name, "group": f"group {number}" if hidden else labels[code], "value": labels[code]}
+            shown = f"group {number}" if hidden else labels[code]
+            cells: dict[str, Any] = {"column": name, "group": shown, "value": labels[code]}
             cells["speakers"] = len(distinct(scoring.speakers[units.clips]))
             if scoring.unit != "speaker":
                 cells[f"{scoring.unit}s"] = len(units)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import Normalize
@@ -95,7 +96,7 @@ def _draw(values: np.ndarray, chances: np.ndarray, sources: list[str], targets: 
     canvas.shade(axes, skill, Normalize(0, 1), np.array(texts))
     canvas.name_rows(axes, rows)
     canvas.name_columns(axes, columns, angle=0 if level else 45)
-    looks = {"transform": axes.transAxes, "color": canvas.GREY}
+    looks: dict[str, Any] = {"transform": axes.transAxes, "color": canvas.GREY}
     axes.text(0.5, (0.1 - bottom) / size[1], "tested on", ha="center", **looks)
     axes.text((0.08 - left) / size[0], 0.5, "trained on", va="center", rotation=90, **looks)
     return figure

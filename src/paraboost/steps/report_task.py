@@ -13,11 +13,11 @@ from paraboost.steps.job import Job, main
 def run(job: Job, outcome: Path, usage: Path, shortcuts: Path, purposes: Path, variants: list[Path]) -> None:
     own, (audited, notes) = read_record(outcome), read_record(shortcuts)
     own = replace(own, notes=[*own.notes, *notes])
-    others = [Variant(*about, read_record(path)) for about, path in zip(read_json(purposes), variants, strict=True)]
+    described = zip(read_json(purposes), variants, strict=True)
+    others = [Variant(purpose, label, read_record(path)) for (purpose, label), path in described]
     job.output.mkdir()
     write_records(own, job.output)
-    found = {"usage": read_record(usage), "shortcuts": audited}
-    write_task(own, job.output, variants=others, threads=job.threads, **found)
+    write_task(own, job.output, usage=read_record(usage), shortcuts=audited, variants=others, threads=job.threads)
 
 
 if __name__ == "__main__":

@@ -62,10 +62,10 @@ class Selection:
         blends = tuple(map(_mean_blend, zip(*(own.blends for own in combinations), strict=True)))
         stack = tuple(map(fmean, zip(*(own.stack for own in combinations), strict=True)))
         cutoffs = [entry.cutoffs for entry in self.entries[name]]
-        lowest, highest = ([own.lowest for own in cutoffs], [own.highest for own in cutoffs])
-        whole_range = {} if None in lowest else {"lowest": np.min(lowest).item(), "highest": np.max(highest).item()}
+        lowest = min((own.lowest for own in cutoffs if own.lowest is not None), default=None)
+        highest = max((own.highest for own in cutoffs if own.highest is not None), default=None)
         centre = fmean(own.centre for own in combinations)
-        return Combination(blends, stack, centre), replace(_median(cutoffs), **whole_range)
+        return Combination(blends, stack, centre), replace(_median(cutoffs), lowest=lowest, highest=highest)
 
 
 def _candidates(systems: Sequence[System], *, hearing: bool) -> list[str]:

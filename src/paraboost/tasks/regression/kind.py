@@ -82,6 +82,7 @@ class Regression(Kind):
 
     def conclude(self, output: Output, cutoffs: Cutoffs, counts: np.ndarray) -> Answers:
         assert output.values is not None and cutoffs.reach is not None and cutoffs.typical_error is not None
+        assert cutoffs.lowest is not None and cutoffs.highest is not None
         values = output.values.clip(cutoffs.lowest, cutoffs.highest)
         bounds = (values[:, None] + [-cutoffs.reach, cutoffs.reach]).clip(cutoffs.lowest, cutoffs.highest)
         if self.question.threshold is None:
