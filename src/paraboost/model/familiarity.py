@@ -11,34 +11,39 @@ FEWEST_CLIPS = 10  # from fewer, nothing can be said of what is usual
 _NAMES = tuple(chain(*SOUND_PROPERTIES.values()))
 _COLUMNS = [PROPERTIES.index(name) for name in _NAMES]
 _SHRINKAGE = 0.02
-_USUAL_SHARE = 0.98  # of the training clips lie within the usual distance
-_MARGIN = 1.05  # new speakers lie farther out than those that the spread was measured on
+_USUAL_SHARE = 0.98  # of new speakers' clips should lie within the limit
+_MARGIN_CLIPS = 5  # with few clips the spread and the limit are uncertain, and both are taken to be wider
+_FEWEST_SPEAKERS, _FOLDS = 3, 10
 
 Arrays = Mapping[str, np.ndarray]
 
 
-def fit_familiarity(properties: np.ndarray) -> dict[str, np.ndarray]:
+def fit_familiarity(properties: np.ndarray, speakers: np.ndarray | None = None) -> dict[str, np.ndarray]:
     """The centre and spread of the training clips' sounds. Nothing of a single clip is kept.
 
     Parameters
     ----------
     properties : (clips, len(PROPERTIES)), from `measure_properties`
+    speakers : a number for each clip's speaker; by default every clip has its own
 
     Returns
     -------
     Arrays for `warning_for`; none if there are too few clips.
     """
     sounds = np.asarray(properties, np.float64)[:, _COLUMNS]
-    sounds = sounds[np.isfinite(sounds).all(axis=1)]
+    measured = np.isfinite(sounds).all(axis=1)
+    sounds = sounds[measured]
     if len(sounds) < FEWEST_CLIPS:
         return {}
-    few = len(_NAMES) / len(sounds)  # with few clips the spread is uncertain, and is taken to be wider
-    centre, spread = sounds.mean(axis=0), sounds.std(axis=0) + 0.01
-    standard = (sounds - centre) / spread
-    covariance = standard.T @ standard / len(sounds) + (_SHRINKAGE + few / 4) * np.eye(len(_NAMES))
-    arrays = {"centre": centre, "spread": spread, "whitening": np.linalg.inv(np.linalg.cholesky(covariance))}
-    usual = np.quantile(_distances(arrays, sounds), _USUAL_SHARE)
-    return arrays | {"limit": np.array(usual * (_MARGIN + 2 * few))}
+    owners = np.arange(len(sounds))
+    if speakers is not None and len(np.unique(speakers[measured])) >= _FEWEST_SPEAKERS:
+        owners = np.unique(speakers[measured], return_inverse=True)[1]
+    # The limit is for new speakers, so it is set by how far each speaker lies from the others.
+    folds = owners % _FOLDS
+    distances = [_distances(_fitted(sounds[folds != fold]), sounds[folds == fold]) for fold in np.unique(folds)]
+    margin = 1 + _MARGIN_CLIPS / len(sounds) + 1 / (owners.max() + 1)  # few speakers leave it uncertain too
+    limit = np.quantile(np.concatenate(distances), _USUAL_SHARE) * margin
+    return _fitted(sounds) | {"limit": np.array(limit)}
 
 
 def check_familiarity(arrays: Arrays) -> None:
@@ -63,6 +68,14 @@ def warning_for(arrays: Arrays, properties: np.ndarray) -> str:
     oddest = _NAMES[int(np.abs((sound - arrays["centre"]) / arrays["spread"]).argmax())]
     respect = next(words for words, names in SOUND_PROPERTIES.items() if oddest in names)
     return f"unlike the training data, most of all in its {respect}"
+
+
+def _fitted(sounds: np.ndarray) -> dict[str, np.ndarray]:
+    centre, spread = sounds.mean(axis=0), sounds.std(axis=0) + 0.01
+    standard = (sounds - centre) / spread
+    shrinkage = _SHRINKAGE + _MARGIN_CLIPS / len(sounds)
+    covariance = standard.T @ standard / len(sounds) + shrinkage * np.eye(len(_NAMES))
+    return {"centre": centre, "spread": spread, "whitening": np.linalg.inv(np.linalg.cholesky(covariance))}
 
 
 def _distances(arrays: Arrays, sounds: np.ndarray) -> np.ndarray:
