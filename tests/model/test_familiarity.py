@@ -27,9 +27,12 @@ def test_the_training_data_decides_what_is_familiar():
 
 @pytest.mark.parametrize("clips", [15, 100, 2000])
 def test_few_new_clips_of_the_same_kind_are_warned_of(clips):
-    known, new = np.split(np.random.default_rng(0).standard_t(8, (clips + 1000, len(PROPERTIES))), [clips])
-    arrays = fit_familiarity(known)
-    assert np.mean([bool(warning_for(arrays, row)) for row in new]) <= 0.03
+    warned = []
+    for seed in range(10):
+        known, new = np.split(np.random.default_rng(seed).standard_t(8, (clips + 300, len(PROPERTIES))), [clips])
+        arrays = fit_familiarity(known)
+        warned += [bool(warning_for(arrays, row)) for row in new]
+    assert np.mean(warned) <= 0.03
 
 
 def test_too_few_clips_judge_nothing():
@@ -54,6 +57,16 @@ def test_new_speakers_are_familiar_and_real_noise_is_not(corpora):
 
     rows, properties = measured("emodb")
     tested = np.array([row["partition"] == "test" for row in rows])
-    arrays = fit_familiarity(properties[~tested])
+    arrays = fit_familiarity(properties[~tested], np.array([int(row["speaker"]) for row in rows])[~tested])
     assert np.mean([bool(warning_for(arrays, row)) for row in properties[tested]]) <= 0.03
     assert all(warning_for(arrays, row) for row in measured("noise")[1])
+
+
+def test_the_limit_allows_for_how_speakers_differ():
+    random, speakers = np.random.default_rng(0), np.arange(3000) // 50
+    rows = random.normal(size=(60, len(PROPERTIES)))[speakers] + 0.5 * random.normal(size=(3000, len(PROPERTIES)))
+
+    def warned(arrays):
+        return np.mean([bool(warning_for(arrays, row)) for row in rows[600:]])
+
+    assert warned(fit_familiarity(rows[:600], speakers[:600])) <= 0.03 < warned(fit_familiarity(rows[:600]))

@@ -57,7 +57,7 @@ def export(
         training_mean=None if values is None else float(values.mean()),
     )
     marks = np.unique([clip_mark(task.audio_keys[clip]) for clip in clips])
-    familiarity = {} if properties is None else fit_familiarity(properties[clips])
+    familiarity = {} if properties is None else fit_familiarity(properties[clips], task.speaker_groups(clips))
     return Predictor(task.target.question, members, combination, cutoffs, study, marks, familiarity)
 
 
