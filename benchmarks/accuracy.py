@@ -14,6 +14,7 @@ CORPUS_KEYS = {
     "ravdess": {"table": "ravdess/clips.csv"},
     "imbalanced": {"table": "ravdess/imbalanced.csv"},
     "svd": {"table": "svd/clips.csv"},
+    "speechocean": {"table": "speechocean/clips.csv"},
     "phones": {"table": "emodb/clips-with-events.csv", "events": "emodb/events.csv"},
     "ami": {"table": "ami/clips.csv", "events": "ami/events.csv"},
 }
@@ -48,13 +49,15 @@ ACROSS = {
     "folds": "corpus",
     "relabel": {"angry": "anger", "fearful": "fear", "happy": "happiness", "sad": "sadness"},
     "include": ["anger", "fear", "happiness", "neutral", "sadness"],
-    "normalise": "corpus",
 }
 EXPERIMENTS = {
     **{name: on_each(task, "compare", "whisper-base", ["compare", "whisper-base"]) for name, task in ALL_FOLDS.items()},
     **{f"{name}-turbo": on_each(task, "whisper-turbo") for name, task in ALL_FOLDS.items()},
-    **{f"{name}-speaker": on_each(task | {"normalise": "speaker"}, "compare") for name, task in ALL_FOLDS.items()},
-    "across": on_each(ACROSS, "whisper-base"),
+    **{
+        f"{name}-speaker": on_each(task | AS_THE_PAPERS | {"normalise": "speaker"}, "compare")
+        for name, task in ALL_FOLDS.items()
+    },
+    "across": on_each(ACROSS | {"normalise": "corpus"}, "whisper-base"),
     "ami": {
         features.replace("+", "-"): {
             "corpus": "ami",
@@ -80,7 +83,7 @@ EXPERIMENTS = {
         )
         for features in ("compare", "egemaps", "praat")
     },
-    "events": {"phones": {"corpus": "phones", "target": "events", "context": [0, 4]}},
+    "events": {"phones": AS_THE_PAPERS | {"corpus": "phones", "target": "events", "context": [0, 4]}},
     "paper2013": {
         "emotion": PAPER_2013 | {"target": "emotion"},
         "arousal": PAPER_2013 | {"target": "arousal"},

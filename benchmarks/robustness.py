@@ -10,6 +10,7 @@ import degraded_audio as degraded
 import numpy as np
 import pandas as pd
 import soxr
+from accuracy import ACROSS
 from commands import CORPORA, PARABOOST, configure, parts_to_run, run, timed
 from degraded_audio import RATE, read, save
 from sklearn.metrics import balanced_accuracy_score
@@ -162,14 +163,7 @@ def _print_audits(folder: Path) -> None:
 
 def across(folder: Path) -> None:
     """Trained on EmoDB and tested on RAVDESS, and the reverse."""
-    task = {
-        "corpus": ["emodb", "ravdess"],
-        "target": "emotion",
-        "folds": "corpus",
-        "relabel": {"angry": "anger", "fearful": "fear", "happy": "happiness", "sad": "sadness"},
-        "include": ["anger", "fear", "happiness", "neutral", "sadness"],
-        "robustness": False,
-    }
+    task = ACROSS | {"robustness": False}
     corpora = {corpus: {"table": str(CORPORA / corpus / "clips.csv")} for corpus in task["corpus"]}
     run(configure(folder, corpora, {"across": task}))
     cells = pd.read_csv(folder / "results" / "across" / "corpora.csv").query("system == 'selected' and metric == 'uar'")
