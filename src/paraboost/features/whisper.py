@@ -39,6 +39,7 @@ SIZES = {
 }
 _LARGEST = SIZES["whisper-turbo"]  # what a model of unknown size is expected to cost
 _WEIGHTS_A_CPU_SECOND = 1.4e9  # that a second of audio passes through
+_OTHER_CPU_SECONDS = 0.005  # the spectrogram, the convolutions and the pooling
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Whisper(Pretrained):
         layers = self.default_layers(size.layers)
         weights = layers * 12 * size.units**2
         self.width = size.units if self.frames else 2 * (layers + 1) * size.units
-        self.cpu_seconds = weights / _WEIGHTS_A_CPU_SECOND
+        self.cpu_seconds = _OTHER_CPU_SECONDS + weights / _WEIGHTS_A_CPU_SECOND
         self.memory_mb = 300 + 3 * weights // 10**6
 
     def default_layers(self, depth: int) -> int:
