@@ -162,7 +162,7 @@ def without_a_layer(folder):
     [
         (lambda folder: (folder / "model.safetensors").unlink(), "the folder must hold"),
         (lambda folder: (folder / "model.safetensors").write_bytes(b"short"), "could not be loaded"),
-        (lambda folder: (folder / "config.json").write_text("{"), "could not be loaded"),
+        (lambda folder: (folder / "config.json").write_text("{"), "config.json is not JSON"),
         (lambda folder: (folder / "config.json").write_text(json.dumps({"model_type": "wavlm"})), "wavlm model.*hf:"),
         (without_a_layer, "lacks the weights encoder.layers.1.fc1"),
         (shutil.rmtree, "no such folder"),

@@ -40,7 +40,10 @@ class Checkpoint:
     revision: str = ""  # the hub's commit
 
     def config(self) -> dict[str, Any]:
-        return read_json(self.folder / CONFIG)
+        try:
+            return read_json(self.folder / CONFIG)
+        except ValueError as error:
+            raise ParaboostError(f"its {CONFIG} is not JSON: {error}") from None
 
     def identity(self) -> str:
         """The commit, if there is one, and a digest of the files' contents, which copying them leaves unchanged."""
