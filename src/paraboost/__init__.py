@@ -8,8 +8,8 @@ from paraboost.core.errors import ParaboostError
 if TYPE_CHECKING:
     from paraboost.boosting.estimator import AdaBoostMH
     from paraboost.boosting.regressor import BoostedRegressor
-    from paraboost.experiment.evaluating import evaluate
-    from paraboost.experiment.python_run import run
+    from paraboost.experiment.evaluate.command import evaluate
+    from paraboost.experiment.notebook.run import run
     from paraboost.features.extraction import extract
     from paraboost.model.storage import load
 
@@ -19,10 +19,10 @@ __version__ = "0.2.0"
 _HOMES = {
     "AdaBoostMH": "boosting.estimator",
     "BoostedRegressor": "boosting.regressor",
-    "evaluate": "experiment.evaluating",
+    "evaluate": "experiment.evaluate.command",
     "extract": "features.extraction",
     "load": "model.storage",
-    "run": "experiment.python_run",
+    "run": "experiment.notebook.run",
 }
 
 

@@ -49,7 +49,7 @@ def _warn(message: str) -> None:
 
 
 def _columns(arguments: argparse.Namespace) -> dict[str, str | None]:
-    from paraboost.corpus.roles import parse_columns
+    from paraboost.corpus.table.roles import parse_columns
 
     return parse_columns(arguments.columns)
 
@@ -94,8 +94,8 @@ def _predict(arguments: argparse.Namespace) -> int:
 
 
 def _evaluate(arguments: argparse.Namespace) -> int:
-    from paraboost.experiment.evaluating import evaluate_to_folder
-    from paraboost.experiment.saved_model import Request
+    from paraboost.experiment.evaluate.command import evaluate_to_folder
+    from paraboost.experiment.evaluate.saved_model import Request
     from paraboost.model.storage import load
 
     request = Request(

@@ -8,7 +8,7 @@ from small_corpora import read, the_one, write_text
 
 from paraboost import ParaboostError
 from paraboost.core.types import Event
-from paraboost.corpus.events import safe_stems, settle, write_events
+from paraboost.corpus.events.settling import safe_stems, settle, write_events
 from paraboost.corpus.formats.event_files import events_in_tiers, read_audacity, read_mlf
 from paraboost.corpus.formats.tiers import read_tiers
 

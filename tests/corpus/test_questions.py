@@ -4,8 +4,8 @@ import pytest
 from small_corpora import read, the_one, write_noise
 
 from paraboost import ParaboostError
-from paraboost.corpus.lookalikes import names_a_person
-from paraboost.corpus.speakers import speakers_in_names
+from paraboost.corpus.table.lookalikes import names_a_person
+from paraboost.corpus.table.speakers import speakers_in_names
 
 NAMES = [f"{n}.wav" for n in range(12)]
 

@@ -88,7 +88,7 @@ def test_a_run_then_nothing_then_one_replaced_recording(finished):
     write_clip(finished / "audio/7_0.wav", seed=999)
     os.utime(finished / "audio/7_0.wav", (0, 0))
     rules_run(finished)
-    (receipt,) = finished.glob("results/.paraboost/extract_features/*/*/1")
+    (receipt,) = finished.glob("results/.paraboost/extract_features/*/*/*/1")
     assert json.loads(receipt.read_text())["computed"] == 1
     assert result_bytes(finished / "results") != before
     assert_equals_a_fresh_run(finished)

@@ -48,7 +48,7 @@ def test_leaving_one_corpus_out_gives_the_matrix_from_one_extraction_each(two):
     cells = pd.read_csv(results / "t/corpora.csv").query("system == 'selected' and metric == 'uar'")
     pairs = set(zip(cells.train, cells.test, strict=True))
     assert {(a, b) for a in ("tiny", "other") for b in ("tiny", "other")} <= pairs
-    assert len(list(results.glob(".paraboost/extract_features/*/*/1"))) == 2
+    assert len(list(results.glob(".paraboost/extract_features/*/*/*/1"))) == 2
 
 
 def test_a_test_on_corpus_is_only_tested_and_its_labels_choose_nothing(two):

@@ -14,6 +14,7 @@ wildcard_constraints:
     task="[^/._][^/]*",
     system=FOLDER,
     sampling=FOLDER,
+    settings="[0-9a-f]+",
     shard="[0-9]+",
     split="[0-9]+(-[0-9]+)?",
     models="[0-9]+(-[0-9]+)?",

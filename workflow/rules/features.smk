@@ -1,15 +1,15 @@
-# Needs a corpus. Makes its features, in their stores, with a receipt for each shard.
+# Needs a corpus. Makes its features, in their stores, with a receipt for each shard. {settings} is their digest.
 # Clips are known by their audio, so where the recordings lie is `ancient`: moving them redoes nothing.
 
 
 rule extract_features:
     input:
-        shard=settings("shards/{corpus}/{features}/{shard}.json"),
+        shard=settings("shards/{corpus}/{features}/{settings}/{shard}.json"),
         recordings=ancient(settings("corpora/{corpus}/recordings.json")),
     output:
-        work("extract_features/{corpus}/{features}/{shard}"),
+        work("extract_features/{corpus}/{features}/{settings}/{shard}"),
     log:
-        work("logs/extract_features/{corpus}/{features}/{shard}.log"),
+        work("logs/extract_features/{corpus}/{features}/{settings}/{shard}.log"),
     conda:
         ENVIRONMENT
     threads: threads_for(study.extracting)

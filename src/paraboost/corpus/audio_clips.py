@@ -11,11 +11,11 @@ from paraboost.core.clips import Clip
 from paraboost.core.errors import ParaboostError
 from paraboost.core.fingerprint import digest
 from paraboost.core.types import Source
-from paraboost.corpus.clip_table import ClipTable
 from paraboost.corpus.cutting import Talk, cut_pieces, cut_turns
 from paraboost.corpus.measuring import measure_all
-from paraboost.corpus.roles import in_config
-from paraboost.corpus.spans import Placed, explain_misfit
+from paraboost.corpus.table.clip_table import ClipTable
+from paraboost.corpus.table.roles import in_config
+from paraboost.corpus.table.spans import Placed, explain_misfit
 
 
 class RowClip(NamedTuple):

@@ -7,7 +7,7 @@ from paraboost.core.errors import ParaboostError
 from paraboost.core.types import Event
 from paraboost.corpus.findings import Note
 from paraboost.corpus.formats.spelling import find_column
-from paraboost.corpus.roles import suggest_header
+from paraboost.corpus.table.roles import suggest_header
 
 
 @dataclass(frozen=True)

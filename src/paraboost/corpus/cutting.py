@@ -9,7 +9,7 @@ from paraboost.core.errors import ParaboostError
 from paraboost.core.files import read_json, write_json
 from paraboost.core.fingerprint import code_digest
 from paraboost.core.types import Event, Source
-from paraboost.corpus.events import settle
+from paraboost.corpus.events.settling import settle
 from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.spelling import speaker_key, text_key
 from paraboost.corpus.formats.tiers import TIER_SUFFIXES, Tier, read_rttm, read_tiers, tier_names, tiers_named

@@ -8,10 +8,10 @@ import numpy as np
 
 from paraboost.core.clips import Clip
 from paraboost.core.errors import raise_all
-from paraboost.corpus.clip_table import open_corpus
 from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.feature_files import Rows
-from paraboost.corpus.spans import WHOLE, Span, read_spans
+from paraboost.corpus.table.clip_table import open_corpus
+from paraboost.corpus.table.spans import WHOLE, Span, read_spans
 
 if TYPE_CHECKING:
     from paraboost.corpus.settings import Corpus

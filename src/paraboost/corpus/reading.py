@@ -9,12 +9,12 @@ from paraboost.core.clips import Clip
 from paraboost.core.errors import ParaboostError
 from paraboost.core.types import HOP_SECONDS, Source
 from paraboost.corpus.audio_clips import AudioClips, RowClip
-from paraboost.corpus.clip_events import ClipEvents, read_events, without_background
-from paraboost.corpus.clip_table import ClipTable, open_corpus
 from paraboost.corpus.clips import CheckedCorpus
+from paraboost.corpus.events.clip_events import ClipEvents, read_events, without_background
 from paraboost.corpus.findings import Findings
-from paraboost.corpus.partitions import check_leaks
-from paraboost.corpus.spans import WHOLE
+from paraboost.corpus.table.clip_table import ClipTable, open_corpus
+from paraboost.corpus.table.partitions import check_leaks
+from paraboost.corpus.table.spans import WHOLE
 
 if TYPE_CHECKING:
     from paraboost.corpus.settings import Corpus

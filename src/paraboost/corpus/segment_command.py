@@ -12,7 +12,7 @@ from paraboost.core.errors import ParaboostError, raise_all
 from paraboost.core.outputs import OutputFile
 from paraboost.core.spreadsheet import print_csv
 from paraboost.core.types import Event
-from paraboost.corpus.events import safe_stems, settle
+from paraboost.corpus.events.settling import safe_stems, settle
 from paraboost.corpus.formats.textgrid_writing import textgrid_text
 from paraboost.corpus.sources import find_sources
 from paraboost.kernels.threads import available_cores, thread_map

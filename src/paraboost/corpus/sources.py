@@ -13,13 +13,13 @@ from paraboost.corpus.findings import Findings, Note
 from paraboost.corpus.formats.frames import is_frame
 from paraboost.corpus.formats.spelling import Cells, find_column, merge_spellings
 from paraboost.corpus.formats.tables import TABLE_SUFFIXES, Table, frame_table, is_database, read_table
-from paraboost.corpus.gaps import settle_gaps
 from paraboost.corpus.locating import Locator, files_under
-from paraboost.corpus.opening import refuse_nameless, require_files
-from paraboost.corpus.questions import person_questions, time_questions
-from paraboost.corpus.roles import Choices, choose, in_command, parse_columns, suggest_header
-from paraboost.corpus.spans import explain_misfit, probe_segments, read_spans, some_of
-from paraboost.corpus.speakers import mention_spellings, same_people
+from paraboost.corpus.table.gaps import settle_gaps
+from paraboost.corpus.table.opening import refuse_nameless, require_files
+from paraboost.corpus.table.questions import person_questions, time_questions
+from paraboost.corpus.table.roles import Choices, choose, in_command, parse_columns, suggest_header
+from paraboost.corpus.table.spans import explain_misfit, probe_segments, read_spans, some_of
+from paraboost.corpus.table.speakers import mention_spellings, same_people
 
 __all__ = ["Item", "SourceList", "as_items", "find_sources", "list_sources", "parse_columns"]
 

@@ -153,7 +153,7 @@ class Wiring:
     # What each kind of job needs
 
     def extracting(self, wildcards: Any) -> Needs:
-        return self.layout.shards["{corpus}/{features}/{shard}".format(**wildcards)]
+        return self.layout.shards["{corpus}/{features}/{settings}/{shard}".format(**wildcards)]
 
     def measuring(self, wildcards: Any) -> Needs:
         return self.layout.corpora[wildcards.corpus]

@@ -9,7 +9,7 @@ from paraboost.core.errors import ParaboostError
 from paraboost.core.outputs import OutputFile
 from paraboost.core.spreadsheet import print_csv
 from paraboost.core.types import Event
-from paraboost.corpus.events import settle
+from paraboost.corpus.events.settling import settle
 from paraboost.corpus.formats.textgrid_writing import textgrid_text
 from paraboost.corpus.segment_command import table_and_textgrids
 from paraboost.model.predicting import Options, Prediction

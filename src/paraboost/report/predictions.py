@@ -135,7 +135,7 @@ def _write_splits(outcome: TaskOutcome, path: Path) -> None:
 
 def _write_events(outcome: TaskOutcome, folder: Path) -> None:
     """Times count from the start of the recording, whose segments share one TextGrid."""
-    from paraboost.corpus.events import write_events
+    from paraboost.corpus.events.settling import write_events
 
     events: dict[str, list[Event]] = {}
     seconds: dict[str, float] = {}

@@ -3,6 +3,7 @@
 import argparse
 import inspect
 import os
+import re
 import sys
 import time
 import traceback
@@ -53,6 +54,12 @@ def _arguments(run: Callable[..., None]) -> dict[str, Any]:
     return vars(parser.parse_args())
 
 
+def _label(output: Path) -> str:
+    """The rule and its wildcards, without digests."""
+    parts = str(output).rpartition(".paraboost/")[2].split("/")
+    return ", ".join(part for part in parts if not re.fullmatch("[0-9a-f]{12}", part))
+
+
 def _tell(error: Exception, log: Path) -> None:
     cause = explain(error) or f"{error!r}; this is a fault in paraboost, traced in {log.absolute()}"
     with suppress(OSError):  # the disk may be full
@@ -70,7 +77,7 @@ def main(run: Callable[..., None]) -> NoReturn:
     try:
         for folder in (output.parent, log.parent):
             folder.mkdir(parents=True, exist_ok=True)
-        run(Job(partial, arguments.pop("threads"), str(output), started), **arguments)
+        run(Job(partial, arguments.pop("threads"), _label(output), started), **arguments)
         if owner and owner.is_replaced():
             raise ParaboostError("the run that started this job has ended, and another has begun")
         seal_and_move(partial, output)

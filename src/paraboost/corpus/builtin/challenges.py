@@ -10,7 +10,7 @@ from paraboost.core.spreadsheet import write_csv
 from paraboost.corpus.builtin.browsing import listed
 from paraboost.corpus.builtin.packages import SIGNALS, Package, find_package
 from paraboost.corpus.derived import file_states, refresh
-from paraboost.corpus.partitions import partition_in_name
+from paraboost.corpus.table.partitions import partition_in_name
 
 TABLE, EVENTS, SETTINGS = "clips.csv", "events.mlf", "settings.json"
 

@@ -12,7 +12,7 @@ from paraboost.corpus.formats.feature_files import open_feature_files
 from paraboost.corpus.formats.spelling import find_column, header_key
 from paraboost.corpus.formats.tables import Table, read_table
 from paraboost.corpus.locating import is_audio, name_parts
-from paraboost.corpus.partitions import partition_in_name
+from paraboost.corpus.table.partitions import partition_in_name
 
 Row = dict[str, str | None]
 _PLACING = ("file", "partition", "speaker")

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from paraboost.core.errors import ParaboostError
 from paraboost.core.types import Event
-from paraboost.corpus.events import TIER
+from paraboost.corpus.events.settling import TIER
 from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.numbers import parse_number
 from paraboost.corpus.formats.tables import Table
 from paraboost.corpus.formats.text import read_text
 from paraboost.corpus.formats.tiers import TIER_SUFFIXES, Tier, checked_event, tier_names, tiers_named
 from paraboost.corpus.locating import files_under
-from paraboost.corpus.spans import read_times
+from paraboost.corpus.table.spans import read_times
 
 _HTK_TICKS_A_SECOND = 10**7
 _HTK_LABEL = re.compile(

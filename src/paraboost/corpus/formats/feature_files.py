@@ -13,9 +13,9 @@ from paraboost.corpus.formats.feature_cache import Block, FeatureFile, Hints, lo
 from paraboost.corpus.formats.spelling import find_column, header_key
 from paraboost.corpus.formats.tables import Table
 from paraboost.corpus.locating import files_under, match_names
-from paraboost.corpus.lookalikes import is_no_measurement
-from paraboost.corpus.partitions import partition_in_name
-from paraboost.corpus.spans import WHOLE, Span
+from paraboost.corpus.table.lookalikes import is_no_measurement
+from paraboost.corpus.table.partitions import partition_in_name
+from paraboost.corpus.table.spans import WHOLE, Span
 
 if TYPE_CHECKING:
     import numpy as np

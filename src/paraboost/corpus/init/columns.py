@@ -6,23 +6,23 @@ from pathlib import Path
 
 from paraboost.core.errors import ParaboostError, listing
 from paraboost.core.types import Source
-from paraboost.corpus import lookalikes
-from paraboost.corpus.file_names import (
-    file_columns,
-    finds_recordings,
-    looks_like_files,
-    match_loosely,
-    recordings_by_person,
-)
 from paraboost.corpus.formats.numbers import parse_numbers
 from paraboost.corpus.formats.spelling import header_words
 from paraboost.corpus.formats.tables import Table
 from paraboost.corpus.init.name_fields import summary
 from paraboost.corpus.init.survey import Survey
 from paraboost.corpus.locating import Locator
-from paraboost.corpus.opening import require_rows
-from paraboost.corpus.roles import TIME_UNIT
-from paraboost.corpus.spans import explain_misfit, probe_segments, read_spans, some_of
+from paraboost.corpus.table import lookalikes
+from paraboost.corpus.table.file_names import (
+    file_columns,
+    finds_recordings,
+    looks_like_files,
+    match_loosely,
+    recordings_by_person,
+)
+from paraboost.corpus.table.opening import require_rows
+from paraboost.corpus.table.roles import TIME_UNIT
+from paraboost.corpus.table.spans import explain_misfit, probe_segments, read_spans, some_of
 
 _AUDIO_FOLDER = re.compile(r"audio|wav|clips|recordings|flac|mp3|sound|speech", re.IGNORECASE)
 _FILE_WORD = re.compile(r"file|filename|path|audio|wav|clip|recording|datei|fichier|archivo")

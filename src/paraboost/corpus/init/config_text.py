@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 
 from paraboost.core.errors import listing
-from paraboost.corpus.gaps import as_missing
 from paraboost.corpus.init.draft import Draft
 from paraboost.corpus.init.name_fields import summary
 from paraboost.corpus.init.targets import group_columns
-from paraboost.corpus.roles import yaml_text
+from paraboost.corpus.table.gaps import as_missing
+from paraboost.corpus.table.roles import yaml_text
 
 
 def config_text(draft: Draft, given: Path, table: Path, folder: Path) -> str:

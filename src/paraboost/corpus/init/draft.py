@@ -6,12 +6,9 @@ from statistics import mean, median
 from typing import NamedTuple
 
 from paraboost.core.errors import ParaboostError, listing
-from paraboost.corpus import lookalikes
-from paraboost.corpus.clip_table import ClipTable, CorpusFiles
 from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.spelling import Cells, merge_spellings
 from paraboost.corpus.formats.tables import Table, read_table
-from paraboost.corpus.gaps import markers_in, settle_gaps
 from paraboost.corpus.init import columns
 from paraboost.corpus.init.name_fields import Candidate
 from paraboost.corpus.init.own_table import describe_partitions, draw_partitions
@@ -19,9 +16,12 @@ from paraboost.corpus.init.speakers import find_speakers
 from paraboost.corpus.init.survey import Survey
 from paraboost.corpus.init.targets import Target, find_targets
 from paraboost.corpus.settings import Corpus
-from paraboost.corpus.sheet import join_sheet
-from paraboost.corpus.spans import probe_segments
-from paraboost.corpus.speakers import same_people
+from paraboost.corpus.table import lookalikes
+from paraboost.corpus.table.clip_table import ClipTable, CorpusFiles
+from paraboost.corpus.table.gaps import markers_in, settle_gaps
+from paraboost.corpus.table.sheet import join_sheet
+from paraboost.corpus.table.spans import probe_segments
+from paraboost.corpus.table.speakers import same_people
 
 _LONG_RECORDING_SECONDS = 60
 _SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")

@@ -18,8 +18,8 @@ from paraboost.corpus.init.name_fields import (
 from paraboost.corpus.init.survey import Survey
 from paraboost.corpus.init.vocabulary import are_class_words, are_sexes
 from paraboost.corpus.locating import files_under
-from paraboost.corpus.lookalikes import is_within
-from paraboost.corpus.partitions import PARTITIONS
+from paraboost.corpus.table.lookalikes import is_within
+from paraboost.corpus.table.partitions import PARTITIONS
 
 _SPEAKER_FOLDER = re.compile(rf"({'|'.join(SPEAKER_WORDS)})[-_ \d].*")
 Levels = dict[str, Cells]  # for each depth, the folder of each recording

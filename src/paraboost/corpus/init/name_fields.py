@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from paraboost.corpus.init.vocabulary import are_class_words, are_sexes
-from paraboost.corpus.lookalikes import is_within, same_grouping
-from paraboost.corpus.partitions import PARTITIONS
-from paraboost.corpus.speakers import speakers_in_names
+from paraboost.corpus.table.lookalikes import is_within, same_grouping
+from paraboost.corpus.table.partitions import PARTITIONS
+from paraboost.corpus.table.speakers import speakers_in_names
 
 FEWEST_SPEAKERS = 5  # two for test, two for dev and one to train on
 MOST_CLASS_CODES = 12

@@ -11,18 +11,18 @@ from paraboost.core.files import whole
 from paraboost.core.fingerprint import digest
 from paraboost.core.spreadsheet import write_csv
 from paraboost.corpus.audio_clips import AudioClips
-from paraboost.corpus.clip_table import ClipTable, CorpusFiles
 from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.spelling import Cells, find_column, text_key
 from paraboost.corpus.formats.tables import Table, read_table
 from paraboost.corpus.formats.text import UTF8, read_text
-from paraboost.corpus.gaps import settle_gaps
 from paraboost.corpus.locating import Locator
-from paraboost.corpus.lookalikes import person_columns
-from paraboost.corpus.partitions import PARTITIONS
-from paraboost.corpus.roles import choose
 from paraboost.corpus.settings import Corpus
 from paraboost.corpus.splits import HELD_OUT_SHARE, hold_out, joined_speakers, linked_groups
+from paraboost.corpus.table.clip_table import ClipTable, CorpusFiles
+from paraboost.corpus.table.gaps import settle_gaps
+from paraboost.corpus.table.lookalikes import person_columns
+from paraboost.corpus.table.partitions import PARTITIONS
+from paraboost.corpus.table.roles import choose
 from paraboost.kernels.threads import available_cores
 
 _SEED = 0

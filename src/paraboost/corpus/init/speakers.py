@@ -3,13 +3,13 @@
 import re
 from typing import NamedTuple
 
-from paraboost.corpus import lookalikes
 from paraboost.corpus.formats.spelling import Cells, header_words
 from paraboost.corpus.formats.tables import Table
 from paraboost.corpus.init.name_fields import Candidate, Proposal, propose_pattern, summary
 from paraboost.corpus.init.survey import Survey
 from paraboost.corpus.init.targets import Target
 from paraboost.corpus.locating import Locator
+from paraboost.corpus.table import lookalikes
 
 # Each of these has one speaker, but a speaker may have several of them.
 _OCCASION = re.compile(r"session|visit|recording|rec|video|interview|call|chapter|dialog(ue)?|source|src|file")

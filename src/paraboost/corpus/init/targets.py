@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from paraboost.core import limits
 from paraboost.core.errors import listing
-from paraboost.corpus import lookalikes
-from paraboost.corpus.file_names import looks_like_files
 from paraboost.corpus.formats.numbers import parse_numbers
 from paraboost.corpus.formats.spelling import Cells, header_key, header_words, merge_spellings
 from paraboost.corpus.formats.tables import Table
 from paraboost.corpus.init.name_fields import FEWEST_SPEAKERS, MOST_CLASS_CODES
 from paraboost.corpus.init.vocabulary import are_class_words
-from paraboost.corpus.roles import headers_in_use
+from paraboost.corpus.table import lookalikes
+from paraboost.corpus.table.file_names import looks_like_files
+from paraboost.corpus.table.roles import headers_in_use
 
 _LABEL_WORD = re.compile(r"labels?|class|target|emotion|emo|diagnos[a-z]+|dx|category|choice|patholog[a-z]+")
 _SEX_WORD = re.compile(r"sex|gender|geschlecht|sexe|sexo")

@@ -69,8 +69,9 @@ class Extractions:
         shards = []
         for parts in zip(*(version.parts() for version in versions), strict=True):
             stores = [self._store_name(part) for part in parts]
-            readable = stores[0].rpartition("-")[0] + (f"+{len(stores) - 1}" if stores[1:] else "")
-            name = f"{folder_name(corpus)}/{readable}-{digest(stores, keys and sorted(keys))[:12]}"
+            features = folder_name(feature_set(parts[0].name).short_name(parts[0].name))
+            purpose = "" if parts[0].degradation is None else "-copies" if keys is None else "-degraded"
+            name = f"{folder_name(corpus)}/{features}{purpose}/{digest(stores, keys and sorted(keys))[:12]}"
             if name not in self._shards_of:
                 self._shards_of[name] = self._cut(name, list(parts), self.corpora[corpus].clips, keys)
             shards += self._shards_of[name]

@@ -33,7 +33,7 @@ class SystemJobs:
     splits: list[str]
     models: list[str]
     sampling: str
-    shards: list[str]  # as `<corpus>/<features>/<shard>`
+    shards: list[str]  # as `<corpus>/<features>/<settings>/<shard>`
     condition_shards: list[str]  # those that only the robustness test reads
     fitting: Needs
     voting: Needs

@@ -11,8 +11,8 @@ from itertools import islice, pairwise, permutations
 from paraboost.corpus.formats.numbers import parse_times
 from paraboost.corpus.formats.spelling import Cells, header_key, header_words, text_key
 from paraboost.corpus.formats.tables import Table
-from paraboost.corpus.partitions import PARTITIONS
-from paraboost.corpus.roles import TIME_UNIT, headers_in_use
+from paraboost.corpus.table.partitions import PARTITIONS
+from paraboost.corpus.table.roles import TIME_UNIT, headers_in_use
 
 _SAMPLE_ROWS = 2000
 _LONGEST_HEADER = 40

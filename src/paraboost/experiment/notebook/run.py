@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from paraboost.core.errors import ERROR_PREFIX, ParaboostError
-from paraboost.experiment.config_writing import write_config
+from paraboost.experiment.notebook.config_writing import write_config
+from paraboost.experiment.notebook.results import RunResults
 from paraboost.experiment.reading import read_config
-from paraboost.experiment.run_results import RunResults
 from paraboost.experiment.running import WARNING_PREFIX, find_config
 
 FilePath = str | os.PathLike[str]

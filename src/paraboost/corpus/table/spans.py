@@ -10,7 +10,7 @@ from paraboost.core.errors import ParaboostError, listing
 from paraboost.core.types import Source
 from paraboost.corpus.formats.numbers import parse_times
 from paraboost.corpus.formats.tables import Table
-from paraboost.corpus.roles import TIME_UNIT, Choices, Phrase, ticks_a_second
+from paraboost.corpus.table.roles import TIME_UNIT, Choices, Phrase, ticks_a_second
 
 Item = TypeVar("Item")
 Span = tuple[float | None, float | None]

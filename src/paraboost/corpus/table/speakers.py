@@ -10,7 +10,7 @@ from paraboost.core.errors import ParaboostError, listing
 from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.spelling import Cells, merge_spellings, speaker_key, text_key
 from paraboost.corpus.formats.tables import Table
-from paraboost.corpus.lookalikes import same_grouping
+from paraboost.corpus.table.lookalikes import same_grouping
 
 if TYPE_CHECKING:
     from paraboost.corpus.settings import Corpus

@@ -6,7 +6,7 @@ from paraboost.core.errors import listing
 from paraboost.corpus.formats.numbers import parse_times
 from paraboost.corpus.formats.spelling import text_key
 from paraboost.corpus.formats.tables import Table
-from paraboost.corpus.roles import yaml_text
+from paraboost.corpus.table.roles import yaml_text
 
 MARKERS = frozenset({"na", "n/a", "n.a.", "nan", "nat", "null", "-", "--", "."})
 _LONGEST_MARKER = max(map(len, MARKERS))

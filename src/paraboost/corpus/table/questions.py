@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from paraboost.core.errors import listing
-from paraboost.corpus import lookalikes
 from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.spelling import Cells
 from paraboost.corpus.formats.tables import Table
-from paraboost.corpus.roles import TIME_UNIT, Phrase, in_config, yaml_text
+from paraboost.corpus.table import lookalikes
+from paraboost.corpus.table.roles import TIME_UNIT, Phrase, in_config, yaml_text
 
 Questions = dict[str, str]  # by header
 

@@ -12,7 +12,7 @@ from paraboost import __version__
 from paraboost.core.errors import ParaboostError
 from paraboost.core.outputs import OutputFile
 from paraboost.core.spreadsheet import write_csv
-from paraboost.experiment.saved_model import Evaluation, Request, evaluation_of
+from paraboost.experiment.evaluate.saved_model import Evaluation, Request, evaluation_of
 from paraboost.features.extraction import Columns
 from paraboost.kernels.threads import available_cores
 from paraboost.model.predictor import Predictor

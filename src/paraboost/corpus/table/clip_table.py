@@ -8,21 +8,21 @@ from typing import TYPE_CHECKING
 
 from paraboost.core.errors import ParaboostError, listing, raise_all
 from paraboost.core.types import Source
-from paraboost.corpus import questions
-from paraboost.corpus.file_names import file_columns, match_loosely
 from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.feature_files import FeatureFiles, Rows, open_feature_files
 from paraboost.corpus.formats.spelling import Cells, find_column, merge_spellings
 from paraboost.corpus.formats.tables import Table, read_table
-from paraboost.corpus.gaps import as_missing, gap_question, markers_in, settle_gaps
 from paraboost.corpus.locating import Locator
-from paraboost.corpus.lookalikes import is_within, lists_files_again
-from paraboost.corpus.opening import refuse_nameless, require_files
-from paraboost.corpus.partitions import read_partitions
-from paraboost.corpus.roles import CLIP_ROLES, TIME_UNIT, choose, in_config
-from paraboost.corpus.sheet import join_sheet
-from paraboost.corpus.spans import read_spans
-from paraboost.corpus.speakers import read_speakers
+from paraboost.corpus.table import questions
+from paraboost.corpus.table.file_names import file_columns, match_loosely
+from paraboost.corpus.table.gaps import as_missing, gap_question, markers_in, settle_gaps
+from paraboost.corpus.table.lookalikes import is_within, lists_files_again
+from paraboost.corpus.table.opening import refuse_nameless, require_files
+from paraboost.corpus.table.partitions import read_partitions
+from paraboost.corpus.table.roles import CLIP_ROLES, TIME_UNIT, choose, in_config
+from paraboost.corpus.table.sheet import join_sheet
+from paraboost.corpus.table.spans import read_spans
+from paraboost.corpus.table.speakers import read_speakers
 
 if TYPE_CHECKING:
     from paraboost.corpus.settings import Corpus

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from paraboost.core.errors import ParaboostError, listing
-from paraboost.corpus.file_names import looks_like_files
 from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.numbers import parse_numbers
 from paraboost.corpus.formats.spelling import find_column, header_key, header_words
 from paraboost.corpus.formats.tables import Table, read_table
-from paraboost.corpus.gaps import gap_question, settle_gaps
-from paraboost.corpus.lookalikes import time_columns
-from paraboost.corpus.opening import require_rows
-from paraboost.corpus.roles import EVENT_ROLES, Choices, as_yaml, choose, headers_in_use
+from paraboost.corpus.table.file_names import looks_like_files
+from paraboost.corpus.table.gaps import gap_question, settle_gaps
+from paraboost.corpus.table.lookalikes import time_columns
+from paraboost.corpus.table.opening import require_rows
+from paraboost.corpus.table.roles import EVENT_ROLES, Choices, as_yaml, choose, headers_in_use
 
 _KEY = "event_columns"
 _LABEL_WORD = re.compile(r"labels?|events?|class|type|category|annotation")

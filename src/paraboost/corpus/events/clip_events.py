@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from paraboost.core.clips import Clip
 from paraboost.core.errors import ParaboostError
 from paraboost.core.types import Event
-from paraboost.corpus.event_table import open_event_table
-from paraboost.corpus.events import settle
+from paraboost.corpus.events.event_table import open_event_table
+from paraboost.corpus.events.settling import settle
 from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.event_files import events_in_table, events_in_tiers, label_files, read_audacity, read_mlf
 from paraboost.corpus.formats.spelling import merge_spellings, text_key

@@ -1,11 +1,11 @@
 """What a corpus and a command's table have in common: every row must name one recording."""
 
 from paraboost.core.errors import ParaboostError, listing
-from paraboost.corpus.file_names import file_columns, looks_like_files
 from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.tables import Table
 from paraboost.corpus.locating import Locator, is_audio
-from paraboost.corpus.roles import Phrase
+from paraboost.corpus.table.file_names import file_columns, looks_like_files
+from paraboost.corpus.table.roles import Phrase
 
 
 def require_rows(table: Table) -> None:

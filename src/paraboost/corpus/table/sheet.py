@@ -4,7 +4,7 @@ from paraboost.core.errors import ParaboostError, listing
 from paraboost.corpus.findings import Findings
 from paraboost.corpus.formats.spelling import Cells, find_column, merge_spellings, speaker_key
 from paraboost.corpus.formats.tables import Table
-from paraboost.corpus.lookalikes import names_a_person
+from paraboost.corpus.table.lookalikes import names_a_person
 
 
 def _keys(cells: Cells) -> Cells:

@@ -12,7 +12,7 @@ from paraboost.core.clips import Clip
 from paraboost.core.errors import ParaboostError, listing, raise_all
 from paraboost.core.fingerprint import digest
 from paraboost.core.types import Event, Split
-from paraboost.corpus.clip_events import read_events
+from paraboost.corpus.events.clip_events import read_events
 from paraboost.corpus.findings import Findings
 from paraboost.corpus.measuring import measure_all
 from paraboost.corpus.settings import Corpus
@@ -25,7 +25,7 @@ from paraboost.evaluation.outcome import (
     TaskOutcome,
 )
 from paraboost.evaluation.words import counted
-from paraboost.experiment.new_labels import NewLabels
+from paraboost.experiment.evaluate.new_labels import NewLabels
 from paraboost.features.extraction import Columns
 from paraboost.kernels.threads import available_cores
 from paraboost.model.answering import Unit

@@ -1,0 +1,1 @@
+"""Event labels: from their files to each clip, and back."""

@@ -1,0 +1,1 @@
+"""What a table's columns mean: files, speakers, times and partitions."""

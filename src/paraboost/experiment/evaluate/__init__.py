@@ -1,0 +1,1 @@
+"""`paraboost evaluate`: scoring a saved model on labelled recordings."""

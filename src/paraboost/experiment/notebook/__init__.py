@@ -1,0 +1,1 @@
+"""`paraboost.run`: the workflow, from Python."""
