@@ -12,7 +12,7 @@ from paraboost.audio.distortions import mains_hum
 from paraboost.audio.speech import LONGEST_PIECE_SECONDS, find_pieces, parse_segment
 from paraboost.cli import main
 from paraboost.core.types import Source
-from paraboost.corpus.formats.event_files import read_textgrid
+from paraboost.corpus.formats.tiers import read_tiers
 from paraboost.corpus.sources import find_sources
 
 
@@ -85,8 +85,8 @@ def test_the_command_writes_a_table_that_can_be_read_back(interview, tmp_path, m
     pieces = list(find_pieces(interview))
     read_back = [item.source for item in find_sources("out/speech.csv")]
     assert [(source.path.resolve(), *source[1:]) for source in read_back] == [(interview.path, *one) for one in pieces]
-    intervals = read_textgrid(tmp_path / "grids" / "interview.TextGrid", None)
-    assert [(start, end) for start, end, label in intervals if label == "speech"] == pieces
+    (tier,) = read_tiers(tmp_path / "grids" / "interview.TextGrid")
+    assert [(start, end) for start, end, label in tier.events if label == "speech"] == pieces
 
     (tmp_path / "labels.csv").write_text("mine")
     assert main(["segment", "interview.wav", "-o", "labels.csv"]) == 1
