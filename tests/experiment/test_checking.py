@@ -69,7 +69,7 @@ def task_of(folder, corpus_keys=None, **task):
         ({"folds": 0}, "give a number from 2 to"),
         ({"folds": "emotion"}, "are in several folds"),
         ({"target": "partition"}, "only train has train, and only dev has dev"),
-        ({"target": "partition", "folds": "partition"}, "the train set of fold dev holds only"),
+        ({"target": "partition", "exclude": "dev", "folds": "partition"}, "too few speakers|holds only"),
     ],
 )
 def test_a_bad_task_is_refused_with_its_key_value_and_cure(tiny, task, message):

@@ -55,7 +55,7 @@ def test_frame_features_equal_the_naive_ones(window, seconds):
 def test_the_window_is_nine_frames_by_default():
     samples = naive.voice(0.3)
     nine = frames141.compute(samples, FeatureSettings("frames141", options={"window": 9}))
-    np.testing.assert_array_equal(frames141.compute(samples, FeatureSettings("frames141")), nine)
+    np.testing.assert_array_equal(frames141.compute(samples, FeatureSettings.with_defaults("frames141")), nine)
 
 
 @every_set

@@ -58,7 +58,10 @@ def test_a_set_is_added_by_one_file_and_one_line(tmp_path, monkeypatch):
     feature_set.cache_clear()
 
 
-@pytest.mark.parametrize("name", [*known_names(), "mfcc+frames141", "compare/voice+mine:features"])
+NAMED_SETS = [name for name in known_names() if ":" not in name]  # the others need a model to be fetched
+
+
+@pytest.mark.parametrize("name", [*NAMED_SETS, "mfcc+frames141", "compare/voice+mine:features"])
 def test_every_set_describes_itself_and_its_settings_survive_json(name):
     settings = FeatureSettings.with_defaults(name)
     assert FeatureSettings(**json.loads(json.dumps(asdict(settings)))) == settings
