@@ -16,6 +16,7 @@ rule feature_usage:
         work("logs/feature_usage/{task}.log"),
     conda:
         ENVIRONMENT
+    threads: 2
     resources:
         mem_mb=memory(study.refitting),
         runtime=minutes(study.refitting),
@@ -28,7 +29,7 @@ rule feature_usage:
         "{params.python} -m paraboost.steps.feature_usage"
         " --task {input.task:q} --systems {input.systems:q} --stores {params.stores:q}"
         " --selection {input.selection:q} --tests {input.tests:q}"
-        " --output {output:q} --log {log:q}"
+        " --output {output:q} --log {log:q} --threads {threads}"
 
 
 rule audit_shortcuts:

@@ -17,11 +17,13 @@ from paraboost.experiment.reading import suggestion
 from paraboost.experiment.study import ROOT, Study
 from paraboost.experiment.summary import summary
 from paraboost.experiment.work.folder import PAGE_RECEIPT, is_up_to_date
+from paraboost.kernels.threads import available_cores
 
 WARNING_PREFIX = "warning: "
 _CONFIG_OPTIONS = ("--config", "-C", "--configfile", "--configfiles", "--directory", "-d")
 _DEFAULT_PROFILE = ROOT / "profiles" / "default"
 _INTERRUPTED = 130
+_SPARE_THREADS = 2
 
 
 def find_config(
@@ -51,6 +53,14 @@ def _profile_arguments(profile: str | None) -> list[str]:
             raise ParaboostError("--profile slurm needs Snakemake's Slurm executor; install the extra `slurm`")
         return ["--profile", str(ROOT / "workflow" / "profiles" / "slurm")]
     return [] if profile is None else ["--profile", profile]
+
+
+def _local_cores(wanted: str) -> list[str]:
+    """A job idles some of its threads as it starts and ends, so on a machine that is all ours a few more may run."""
+    cores = available_cores()
+    if wanted != "all" and int(wanted) != cores:
+        return ["--cores", wanted]
+    return ["--cores", str(cores + _SPARE_THREADS if cores > 1 else 1), "--max-threads", str(cores)]
 
 
 def _stop_at_once(*_: Any) -> None:
@@ -90,7 +100,9 @@ def run(arguments: argparse.Namespace, passed_on: list[str]) -> int:
     if clashing := [word for word in passed_on if word.split("=")[0] in _CONFIG_OPTIONS]:
         raise ParaboostError(f"{clashing[0]} cannot be passed on to Snakemake; use a config file, --results or --data")
     options = _profile_arguments(arguments.profile)
-    if arguments.profile is None or arguments.cores != "all":
+    if arguments.profile is None:
+        options += _local_cores(arguments.cores)
+    elif arguments.cores != "all":
         options += ["--cores", arguments.cores]
     conda = any(word.rpartition("=")[2] in ("conda", "--use-conda") for word in passed_on)
     study = Study(*find_config(arguments.config, arguments.results, arguments.data), conda=conda)
