@@ -9,7 +9,15 @@ from commands import CORPORA, PARABOOST, Took, configure, parts_to_run, run, tim
 from measure import print_row
 
 EMODB = {"emodb": {"table": str(CORPORA / "emodb/clips.csv")}}
-EMOTION = {"emotion": {"corpus": "emodb", "target": "emotion", "learners": ["stump", "svm"], "models": 10}}
+TASK = {"corpus": "emodb", "target": "emotion"}
+PLAIN = {"prepare": "none", "augment": 0, "robustness": False}
+EMOTION = {"emotion": TASK | PLAIN | {"learners": ["stump", "svm"]}}
+BY_SPEAKER = {
+    "the defaults": {},
+    "unprepared, with no copies": {"prepare": "none", "augment": 0},
+    "the same, with no robustness test": PLAIN,
+    "whisper-base": {"features": "whisper-base"},
+}
 NKULULEKO_SECONDS = 38  # a stated baseline: EmoDB from audio to one SVM's score
 
 
@@ -36,7 +44,7 @@ def demo(folder: Path) -> None:
 def emodb(folder: Path) -> None:
     run(configure(folder, EMODB, EMOTION))  # compiles whatever is not yet compiled
     shutil.move(folder / "results", folder / "earlier")
-    show("EmoDB from audio to report, 10 stump models and the SVM", run(folder), "Nkululeko", NKULULEKO_SECONDS)
+    show("EmoDB from audio to report, plain stumps and the SVM", run(folder), "Nkululeko", NKULULEKO_SECONDS)
     show("the same with nothing to do", run(folder))
     show("the same, asking Snakemake for a dry run", run(folder, "--", "--dry-run"))
     model, clip = folder / "results/emotion/model.paraboost", next(CORPORA.glob("emodb/audio/*"))
@@ -45,6 +53,12 @@ def emodb(folder: Path) -> None:
     show("`predict`, one clip", min(timed(PARABOOST, "predict", model, clip, cwd=folder) for _ in range(3)))
     show("`predict`, RAVDESS", timed(PARABOOST, "predict", model, CORPORA / "ravdess/audio", "-o", "p.csv", cwd=folder))
     show("`--help`", min(timed(PARABOOST, "--help", cwd=folder) for _ in range(3)))
+
+
+def by_speaker(folder: Path) -> None:
+    for number, (about, keys) in enumerate(BY_SPEAKER.items()):
+        own = configure(folder / str(number), EMODB, {"emotion": TASK | {"folds": "speaker"} | keys})
+        show(f"EmoDB from audio to report, leaving one speaker out: {about}", run(own))
 
 
 def cores(folder: Path) -> None:
@@ -68,6 +82,6 @@ def cores(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for part in parts_to_run({part.__name__: part for part in (compiling, demo, emodb, cores)}):
+    for part in parts_to_run({part.__name__: part for part in (compiling, demo, emodb, by_speaker, cores)}):
         with tempfile.TemporaryDirectory() as scratch:
             part(Path(scratch))

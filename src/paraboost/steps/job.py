@@ -81,7 +81,7 @@ def main(run: Callable[..., None]) -> NoReturn:
         if owner and owner.is_replaced():
             raise ParaboostError("the run that started this job has ended, and another has begun")
         seal_and_move(partial, output)
-        took = f"done in {time.monotonic() - started:.2f} s; {time.process_time():.2f} s of CPU with its start\n"
+        took = f"done in {time.monotonic() - started:.2f} s; {sum(os.times()[:4]):.2f} s of CPU with its start\n"
         log.write_text(took, encoding="utf-8")
     except KeyboardInterrupt:
         status = _INTERRUPTED

@@ -19,7 +19,7 @@ from paraboost.training.task import TaskData
 
 _SHARD_AUDIO_SECONDS = 4 * 3600
 # The robustness test covers as many test clips as these allow.
-_ROBUSTNESS_CPU_SECONDS = 20
+_ROBUSTNESS_CPU_SECONDS = 30
 _ROBUSTNESS_FRAME_SECONDS = 600  # of audio, where there is a row every 10 ms
 _FEWEST_DEGRADED = 60  # decisions, whatever they cost: fewer would say nothing
 
