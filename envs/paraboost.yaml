@@ -6,6 +6,7 @@ dependencies:
   - annotated-types>=0.7
   - av>=15
   - charset-normalizer>=3.4
+  - filelock>=3.13
   - huggingface_hub>=1.0
   - imbalanced-learn>=0.13
   - jinja2>=3.1

@@ -24,6 +24,7 @@ from numba.core.serialize import dumps
 from paraboost.core.fingerprint import code_digest, digest
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
+_PATIENCE_SECONDS = 60
 
 
 @cache
@@ -37,11 +38,21 @@ def _root() -> Path:
     return root
 
 
+def _read(path: Path) -> bytes | None:
+    try:
+        stored = path.read_bytes()
+    except OSError:
+        return None
+    checksum, kernel = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+    return kernel if checksum == hashlib.sha256(kernel).digest() else None
+
+
 class KernelCache:
     """A file for each signature of one kernel. A file that is damaged, or still being written, counts as missing."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
+        self._turns: dict[Path, Any] = {}  # the locks of the signatures that we are compiling
         # Taken now, while the source on disk is the source that was imported.
         self._source_digest = code_digest(function.__module__)
 
@@ -58,20 +69,31 @@ class KernelCache:
         return Path(self.cache_path, f"{function.__name__}-{digest(code, compiler, repr(signature))}")
 
     def load_overload(self, signature: Any, context: Any) -> CompileResult | None:
-        try:
-            stored = self._path(signature, context.codegen()).read_bytes()
-        except OSError:
-            return None
-        checksum, kernel = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-        if checksum != hashlib.sha256(kernel).digest():
-            return None
+        path = self._path(signature, context.codegen())
+        if (kernel := _read(path)) is None:
+            self._wait_for_turn(path)
+            if (kernel := _read(path)) is None:
+                return None  # numba now compiles it, and `save_overload` ends our turn
+            self._end_turn(path)
         rtsys.initialize(context)
         return CompileResult._rebuild(context, *pickle.loads(kernel))
 
     def save_overload(self, signature: Any, compiled: CompileResult) -> None:
-        if compiled.library.has_dynamic_globals:  # it holds addresses in this process
-            return
-        path, kernel = self._path(signature, compiled.codegen), dumps(compiled._reduce())
-        with suppress(OSError):  # a full home folder costs the next job a compilation, and this one nothing
+        path = self._path(signature, compiled.codegen)
+        if not compiled.library.has_dynamic_globals:  # or it holds addresses in this process
+            kernel = dumps(compiled._reduce())
+            with suppress(OSError):  # a full home folder costs the next job a compilation, and this one nothing
+                path.write_bytes(hashlib.sha256(kernel).digest() + kernel)
+        self._end_turn(path)
+
+    def _wait_for_turn(self, path: Path) -> None:
+        """Jobs that start together would all compile the same kernel, where one can do it for the others."""
+        from filelock import FileLock
+
+        with suppress(OSError, NotImplementedError):  # out of patience, or no locks here: compile it anyway
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(hashlib.sha256(kernel).digest() + kernel)
+            self._turns.setdefault(path, FileLock(f"{path}.lock")).acquire(timeout=_PATIENCE_SECONDS)
+
+    def _end_turn(self, path: Path) -> None:
+        if path in self._turns:
+            self._turns.pop(path).release(force=True)
