@@ -25,10 +25,11 @@ tasks:
     models: 5                     # of each boosted learner, differently seeded; they vote
     iterations: 1000              # the most rounds; the count that is best on dev is kept
     prepare: trim                 # the default, trim+level, would take the loudness away
+    augment: 0                    # degraded copies of each training clip; 3 by default
     groups: [room]                # columns to break the scores down by
     # exclude: [other]            # labels to leave out
     # folds: 5                    # a number, `speaker` (leave one out) or a column's name
-    # normalise: speaker          # none, speaker
+    # normalise: speaker          # none, speaker, corpus
     # search: adaptive            # adaptive, exp3p, uniform, full
     # arms: 10                    # features tried for each decision
     # top_k: [50, 500]            # keep only the most useful features
@@ -50,6 +51,7 @@ tasks:
     target: conflict
     threshold: 0
     features: egemaps             # it measures tempo directly, where ComParE spreads it over many features
+    augment: 0
     learners: [stump, svm]
     models: 5
     iterations: 1000
