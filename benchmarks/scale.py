@@ -15,7 +15,8 @@ from measure import print_row
 from paraboost.core.spreadsheet import write_csv
 
 RATE = 16000
-PAPER = {"search": "exp3p", "class_weight": "none", "choose": "best", "iterations": 10_000, "arms": 10}
+UNPREPARED = {"prepare": "none", "augment": 0, "select": "best", "robustness": False}
+PAPER = UNPREPARED | {"search": "exp3p", "class_weight": "none", "choose": "best", "iterations": 10_000, "arms": 10}
 MULTIBOOST_SECONDS = 33 * 3600  # a stated baseline, in CPU time
 
 
@@ -101,7 +102,9 @@ def imbalanced(folder: Path) -> None:
     options = {"dnn": {"loss": "mse", "epochs": 50, "every": 50, "batch": 4000}, "gbdt": {"every": 100}}
     task = {"corpus": "c", "target": "emotion", "features": "mfcc", "resample": "under", "class_weight": "none"}
     configure(
-        folder, {"c": {"table": "clips.csv"}}, {"affect": task | {"learners": ["dnn", "gbdt"], "options": options}}
+        folder,
+        {"c": {"table": "clips.csv"}},
+        {"affect": task | UNPREPARED | {"learners": ["dnn", "gbdt"], "options": options}},
     )
     timed_after_extraction("the 2018 paper's under-sampled DNN and GBDT, 9.2 hours", folder)
 
