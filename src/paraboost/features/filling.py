@@ -61,6 +61,7 @@ def fill_stores(
     threads: int,
     progress: Callable[[float], None] = lambda share: None,
     has_changed: Callable[[Path], bool] = lambda path: False,
+    store_of: Callable[[FeatureSettings], str] = store_name,
 ) -> int:
     """Compute what the stores under `root` lack, and return the number of matrices that were computed.
 
@@ -69,12 +70,13 @@ def fill_stores(
     wanted : each clip's key, its audio, and the resolved settings of its versions; subsets and unions will do
     progress : called with the share of the work that is done
     has_changed : whether a recording is no longer the one that its key was made from
+    store_of : each part's store, for a job whose libraries are not those that the stores were named by
 
     Raises
     ------
     ParaboostError, naming every clip that failed, once the others are stored.
     """
-    parts, fillers = _fillers(root, wanted)
+    parts, fillers = _fillers(root, wanted, store_of)
     sources = {key: source for key, source, _ in wanted}
     # Sets that cannot be forked get a pass of their own, so that they do not keep the others in threads.
     passes: dict[tuple[int, bool], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
@@ -116,7 +118,9 @@ def _computed(
 
 
 def _fillers(
-    root: Path, wanted: Sequence[tuple[str, Source, Sequence[FeatureSettings]]]
+    root: Path,
+    wanted: Sequence[tuple[str, Source, Sequence[FeatureSettings]]],
+    store_of: Callable[[FeatureSettings], str],
 ) -> tuple[dict[str, FeatureSettings], dict[str, _Filler]]:
     """By its name, each store's settings, and a filler that knows which clips are wanted in it."""
     parts: dict[str, FeatureSettings] = {}
@@ -125,7 +129,7 @@ def _fillers(
     for key, _, versions in wanted:
         for settings in versions:
             if (text := repr(settings)) not in stores_of:
-                own = {store_name(part): part for part in settings.parts()}
+                own = {store_of(part): part for part in settings.parts()}
                 parts |= own
                 stores_of[text] = list(own)
             for store in stores_of[text]:

@@ -9,7 +9,7 @@ from paraboost.corpus.measuring import file_state
 from paraboost.experiment.work.layout import Recordings, Shard
 from paraboost.features.filling import copy_to_store, fill_stores
 from paraboost.features.sets import FeatureSettings, feature_set
-from paraboost.features.store import pack_paths, store_key, store_name
+from paraboost.features.store import pack_paths, store_key
 from paraboost.steps.job import Job, main
 
 
@@ -31,12 +31,15 @@ def run(job: Job, shard: Path, recordings: Path, stores: Path, cache: Path) -> N
     def has_changed(path: Path) -> bool:
         return states[path] is not None and file_state(path) != states[path]
 
+    def store_of(version: FeatureSettings) -> str:
+        return wanted.stores[wanted.versions.index(version)]
+
     if from_files:
         computed = _copy_from_files(corpus.corpus, clips, wanted.versions[0], stores, cache)
     else:
         sources = [(key, clip.source, wanted.versions) for key, clip in clips.items() if clip.source]
-        computed = fill_stores(stores, sources, job.threads, job.progress, has_changed)
-    packs = [path for version in wanted.versions for path in pack_paths(stores / store_name(version))]
+        computed = fill_stores(stores, sources, job.threads, job.progress, has_changed, store_of)
+    packs = [path for store in wanted.stores for path in pack_paths(stores / store)]
     sizes = {str(path.relative_to(stores)): path.stat().st_size for path in packs}
     write_json(job.output, {"clips": len(clips), "computed": computed, "packs": sizes})
 

@@ -48,8 +48,8 @@ def degraded_clips(task: TaskData, systems: Sequence[System]) -> list[int]:
 class Extractions:
     """Collects the shards that the systems ask for. Those that ask for the same share them."""
 
-    def __init__(self, corpora: dict[str, CheckedCorpus]) -> None:
-        self.corpora = corpora
+    def __init__(self, corpora: dict[str, CheckedCorpus], environment: str) -> None:
+        self.corpora, self._environment = corpora, environment
         self.shards: dict[str, tuple[Shard, Needs]] = {}
         self.stores: dict[str, str] = {}  # as in Layout
         self._store_names: dict[str, str] = {}
@@ -60,7 +60,10 @@ class Extractions:
 
     def _store_name(self, part: FeatureSettings) -> str:
         if repr(part) not in self._store_names:
-            name = self._store_names[repr(part)] = store_name(part)
+            name = store_name(part)
+            if self._environment and feature_set(part.name).from_audio:  # conda has libraries of its own
+                name += f"-{digest(self._environment)[:8]}"
+            self._store_names[repr(part)] = name
             self.stores[name] = digest(replace(part, identity="", degradation_options={}))
         return self._store_names[repr(part)]
 
@@ -91,5 +94,5 @@ class Extractions:
             own = wanted[span.start : span.stop]
             names.append(f"{name}/{number}")
             needs = extraction_needs(parts, [seconds[key] for key in own], parts[0].rate)
-            self.shards[names[-1]] = Shard(own, parts), needs
+            self.shards[names[-1]] = Shard(own, parts, list(map(self._store_name, parts))), needs
         return names

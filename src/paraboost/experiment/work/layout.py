@@ -65,6 +65,7 @@ class Shard:
 
     keys: list[str]
     versions: list[FeatureSettings]
+    stores: list[str]  # one for each version
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ class Settings:
     def __init__(self, experiment: Experiment, environment: str) -> None:
         """`environment` is the text of the conda environment that the jobs run in, if they do."""
         self.texts: dict[str, bytes] = {}
-        self._experiment, self._extractions = experiment, Extractions(experiment.corpora)
+        self._experiment, self._extractions = experiment, Extractions(experiment.corpora, environment)
         self._tasks: dict[str, TaskJobs] = {}
         self._corpora: dict[str, Needs] = {}
         libraries = digest(versions(), environment)
