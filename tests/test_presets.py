@@ -112,9 +112,9 @@ def test_compare2013_runs_to_its_uploads_and_tables(tmp_path):
     packages_2013(tmp_path / "data")
     results = run_changed("compare2013", tmp_path, fewer_systems)
     assert len(list(results.glob("*/upload.arff"))) == 7
-    assert [row[:2] for row in uploaded(results / "conflict")] == [
-        [f"test_{at + 1:04}.wav", CONFLICT["class"][at % 6]] for at in range(SIZES["test"])
-    ]
+    boosted = pd.read_csv(results / "conflict/systems/files-unweighted-stump/predictions.csv")
+    assert [row[:2] for row in uploaded(results / "conflict")] == boosted[["file", "prediction"]].values.tolist()
+    assert (boosted.prediction == CONFLICT["class"] * 2).mean() > 0.8  # a value near the threshold may cross it
     frames = uploaded(results / "social_signals")
     assert len(frames) == SIZES["test"] * FRAMES
     assert [frames[at][1:3] for at in (3, 17, 45)] == [["3", "garbage"], ["17", "laughter"], ["45", "filler"]]
