@@ -12,6 +12,7 @@ study = Wiring(workflow)
 rule all:
     input:
         [study.published(name) for name in MAIN_FILES],
+        study.work("report/headlines.json"),  # removed whenever any published file is missing
 
 
 include: "workflow/rules/common.smk"

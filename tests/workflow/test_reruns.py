@@ -83,6 +83,9 @@ def test_a_run_then_nothing_then_one_replaced_recording(finished):
     assert rules_run(finished) == {"report"}  # the folder has moved
     again = paraboost("run", cwd=finished)
     assert "up to date" in again.stderr and "emotion: test UAR" in again.stdout
+    (finished / "results/emotion/figures/scores.pdf").unlink()
+    assert rules_run(finished) == {"publish_task", "report"}
+    assert (finished / "results/emotion/figures/scores.pdf").exists()
 
     before = result_bytes(finished / "results")
     write_clip(finished / "audio/7_0.wav", seed=999)
@@ -154,6 +157,7 @@ def test_looking_at_the_workflow_leaves_no_results(tiny):
 
 def test_plain_snakemake_makes_any_one_published_file(finished):
     write_config(finished, {"emotion": {"target": "emotion"}, "other": {"target": "diagnosis"}})
+    (finished / "results").symlink_to((finished / "results").rename(finished.parent / "scratch"))  # as on a cluster
     for name in ("emotion/predictions.csv", "emotion/systems/compare-svm/predictions.csv"):
         before = (finished / "results" / name).read_bytes()
         (finished / "results" / name).unlink()

@@ -54,7 +54,7 @@ class LogHandler(LogHandlerBase):
             rule, _, about = self.labels.pop(record.jobid).partition(": ")
             tqdm.write(_failure(record, f"{rule} ({about})"), sys.stderr)
         elif record.levelno >= logging.ERROR and not self.labels and not self.has_failed:
-            tqdm.write(f"{ERROR_PREFIX}{record.getMessage()}", sys.stderr)  # Snakemake's own, before any job
+            tqdm.write(ERROR_PREFIX + " ".join(record.getMessage().split()), sys.stderr)  # Snakemake's own
 
     def _begin(self, total: int) -> None:
         self.total = total

@@ -117,6 +117,7 @@ def run(arguments: argparse.Namespace, passed_on: list[str]) -> int:
     if is_up_to_date(study.work, study.settings.layout):
         print("Nothing to be done: the results are up to date.", file=sys.stderr)
     else:
+        study.prepare()
         # Someone who gives Snakemake a profile wants to hear from it.
         if _snakemake(study, study.work, verbatim if arguments.profile else [*options, *_own_narration()]):
             return 1

@@ -35,6 +35,7 @@ class Study:
         self.config, self._problems = read_config(config, overrides)
         self.work, self._conda = self.config.results / WORK, conda
         self._lock: TextIO | None = None
+        self._is_prepared = False
 
     @cached_property
     def _scratch(self) -> tempfile.TemporaryDirectory:
@@ -58,6 +59,9 @@ class Study:
         self._lock = self._lock or begin_run(self.work)
 
     def prepare(self) -> None:
+        if self._is_prepared:
+            return
+        self._is_prepared = True
         self.lock()
         folder.prepare(self.work, self.settings)
         if self._conda:  # its environment lacks our package, and must not see the libraries installed beside it
@@ -76,6 +80,13 @@ class Study:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(text)
         return path
+
+
+def _relative(base: Path, pattern: str) -> str:
+    """As a user would name it from here. `..` would lead elsewhere through a link, so other folders are resolved."""
+    return os.path.relpath(
+        (base if base.is_relative_to(Path.cwd()) and ".." not in base.parts else base.resolve()) / pattern
+    )
 
 
 @contextmanager
@@ -125,10 +136,10 @@ class Wiring:
             return self._study.settings.layout
 
     def work(self, pattern: str) -> str:
-        return os.path.relpath(self._work.resolve() / pattern)
+        return _relative(self._work, pattern)
 
     def published(self, pattern: str) -> str:
-        return os.path.relpath(self._work.parent.resolve() / pattern)
+        return _relative(self._work.parent, pattern)
 
     def settings(self, pattern: str) -> Callable[[Any], str]:
         """An input function for one file of settings."""

@@ -137,7 +137,7 @@ def bar(score: Score) -> list[float | None] | None:
 def table_block(table: Table) -> dict[str, Any]:
     """The table as the page's template takes it."""
     table = table.public()
-    rows = [
+    rows: list[dict[str, Any]] = [
         {"cells": [_texts(cell) for cell in row], "bar": None if table.bars is None else bar(row[table.bars])}
         for row in table.rows[: table.shown_rows]
     ]
