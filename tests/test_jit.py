@@ -34,7 +34,7 @@ def test_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch):
 
     monkeypatch.setattr(cache, "_root", lambda: tmp_path)
     assert [was_cached(), was_cached()] == [False, True]
-    (file,) = tmp_path.glob("*/*")
+    (file,) = (path for path in tmp_path.glob("*/*") if path.suffix != ".lock")
     whole = file.read_bytes()
     for damaged in (b"", whole[: len(whole) // 2], whole[:2000] + bytes([whole[2000] ^ 1]) + whole[2001:]):
         file.write_bytes(damaged)
