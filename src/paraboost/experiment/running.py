@@ -23,7 +23,8 @@ WARNING_PREFIX = "warning: "
 _CONFIG_OPTIONS = ("--config", "-C", "--configfile", "--configfiles", "--directory", "-d")
 _DEFAULT_PROFILE = ROOT / "profiles" / "default"
 _INTERRUPTED = 130
-_SPARE_THREADS = 2
+_SPARE_THREADS = 4
+_MEMORY_SHARE = 0.8  # of the machine, that the jobs may declare together
 
 
 def find_config(
@@ -60,7 +61,9 @@ def _local_cores(wanted: str) -> list[str]:
     cores = available_cores()
     if wanted != "all" and int(wanted) != cores:
         return ["--cores", wanted]
-    return ["--cores", str(cores + _SPARE_THREADS if cores > 1 else 1), "--max-threads", str(cores)]
+    memory_mb = int(_MEMORY_SHARE * os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e6)
+    threads = cores + _SPARE_THREADS if cores > 1 else 1
+    return ["--resources", f"mem_mb={memory_mb}", "--cores", str(threads), "--max-threads", str(cores)]
 
 
 def _stop_at_once(*_: Any) -> None:
