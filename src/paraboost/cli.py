@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from paraboost import __version__
-from paraboost.core.errors import ERROR_PREFIX, ParaboostError, explain
+from paraboost.core.errors import ERROR_PREFIX, INTERRUPTED, ParaboostError, explain
 
 _AUDIO_HELP = "files, folders, or a table with a `file` column"
-_INTERRUPTED = 130
 
 
 def _run(arguments: argparse.Namespace) -> int:
@@ -231,4 +230,4 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"{ERROR_PREFIX}{explain(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        return INTERRUPTED

@@ -1,23 +1,15 @@
-import csv
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from outcomes import FRAMES, make_outcome, settings_of
 from praatio import textgrid
+from written_tables import AWKWARD, read
 
-from paraboost.core.spreadsheet import unguard
 from paraboost.report.predictions import write_records
 from paraboost.tasks.scorings import scores_of
 
-AWKWARD = ["<b>x</b>", "=1+1", "$\\alpha$ $\\nope$", "a;b", "../x", "file", "truth", "_話"]
-
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
-
-
-def read(path):
-    with path.open(newline="", encoding="utf-8") as stream:
-        return [{unguard(key): unguard(cell) for key, cell in row.items()} for row in csv.DictReader(stream)]
 
 
 def awkward_task():

@@ -1,4 +1,3 @@
-import csv
 import re
 from contextlib import nullcontext
 from dataclasses import replace
@@ -17,8 +16,8 @@ from outcomes import (
     within_corpora,
 )
 from sklearn.metrics import balanced_accuracy_score
+from written_tables import AWKWARD, read
 
-from paraboost.core.spreadsheet import unguard
 from paraboost.evaluation.outcome import Curve, Variant
 from paraboost.evaluation.shortcuts import Shortcut
 from paraboost.evaluation.usage import summarise_usage
@@ -27,16 +26,10 @@ from paraboost.report import task
 from paraboost.report.page import write_page
 from paraboost.report.task import write_task
 
-AWKWARD = ["<b>x</b>", "=1+1", "$\\alpha$ $\\nope$", "a;b", "../x", "file", "truth", "_話"]
 FEATURES = [*compare_names()[:40], "F0final_sma_amean", *AWKWARD]
 RUN = {"version": "1.2", "versions": {"numpy": "2"}, "data_digest": "abc", "seed": 0, "synthetic_tasks": ["events"]}
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
-
-
-def read(path):
-    with path.open(newline="", encoding="utf-8") as stream:
-        return [{unguard(key): unguard(cell) for key, cell in row.items()} for row in csv.DictReader(stream)]
 
 
 def awkward_task():

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 SHOWN_OFFENDERS = 10
 ERROR_PREFIX = "error: "
+INTERRUPTED = 130  # the exit status after Ctrl-C
 NARRATED = "PARABOOST_NARRATED"  # set where the run itself tells of a failed job, so the job need not
 
 

@@ -8,8 +8,6 @@ from pydantic_core import PydanticCustomError
 from paraboost.core.sections import AnyNumberOf, OneOrMore, Section, TypedPath
 from paraboost.core.types import DEFAULT_RATE, HIGHEST_RATE, LOWEST_RATE
 
-PATH_KEYS = ("table", "audio", "events", "feature_files", "sheet", "turns")  # relative to the config
-
 
 def _way_to_cut(how: object) -> str | float | None:
     from paraboost.audio.speech import parse_segment

@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from paraboost.core.errors import NARRATED, ParaboostError
+from paraboost.core.errors import INTERRUPTED, NARRATED, ParaboostError
 from paraboost.core.files import read_json
 from paraboost.experiment.reading import suggestion
 from paraboost.experiment.study import ROOT, Study
@@ -22,7 +22,6 @@ from paraboost.kernels.threads import available_cores
 WARNING_PREFIX = "warning: "
 _CONFIG_OPTIONS = ("--config", "-C", "--configfile", "--configfiles", "--directory", "-d")
 _DEFAULT_PROFILE = ROOT / "profiles" / "default"
-_INTERRUPTED = 130
 _SPARE_THREADS = 4
 _MEMORY_SHARE = 0.8  # of the machine, that the jobs may declare together
 
@@ -69,7 +68,7 @@ def _local_cores(wanted: str) -> list[str]:
 def _stop_at_once(*_: Any) -> None:
     """Jobs end with their run, and every file is written whole, so there is nothing to clear up."""
     os.write(sys.stderr.fileno(), b"\nInterrupted; the same command goes on from here.\n")
-    os._exit(_INTERRUPTED)
+    os._exit(INTERRUPTED)
 
 
 def _own_narration() -> list[str]:

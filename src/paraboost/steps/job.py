@@ -14,14 +14,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
-from paraboost.core.errors import ERROR_PREFIX, NARRATED, ParaboostError, explain
+from paraboost.core.errors import ERROR_PREFIX, INTERRUPTED, NARRATED, ParaboostError, explain
 from paraboost.core.files import PARTIAL_PREFIX, remove
 from paraboost.core.run_lock import Run
 from paraboost.core.seals import seal_and_move
 from paraboost.core.spans import parse_span
 
 _SECONDS_BETWEEN_NEWS = 15
-_INTERRUPTED = 130
 _OPTIONS: dict[Any, dict[str, Any]] = {
     Path: {"type": Path, "required": True},
     list[Path]: {"type": Path, "nargs": "*", "default": []},
@@ -84,7 +83,7 @@ def main(run: Callable[..., None]) -> NoReturn:
         took = f"done in {time.monotonic() - started:.2f} s; {sum(os.times()[:4]):.2f} s of CPU with its start\n"
         log.write_text(took, encoding="utf-8")
     except KeyboardInterrupt:
-        status = _INTERRUPTED
+        status = INTERRUPTED
     except Exception as error:
         _tell(error, log)
         status = 1
