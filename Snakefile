@@ -3,8 +3,8 @@
 # extract_features -> resample -> train -> vote -> predict_test -> feature_usage -> report_task -> report
 #                                            `-> select_systems -> export_model
 
-from paraboost.experiment.study import Wiring
-from paraboost.experiment.work.publishing import MAIN_FILES, TASK_FILES
+from paraboost.workflow.study import Wiring
+from paraboost.workflow.publishing import MAIN_FILES, TASK_FILES
 
 study = Wiring(workflow)
 

@@ -17,9 +17,9 @@ from measure import best_seconds, print_row
 from scipy.special import softmax
 
 from paraboost.core.examples import Examples
-from paraboost.evaluation.metrics import uaauc, uar
 from paraboost.learners import boosted
 from paraboost.learners.interface import Model, Training
+from paraboost.stats.metrics import uaauc, uar
 
 # MultiBoost 1.2.01, milliseconds a round with 10 arms, on a core where openSMILE took 20 ms an audio second.
 STATED_OPENSMILE_MS = 20

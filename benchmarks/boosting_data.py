@@ -3,9 +3,10 @@
 import numpy as np
 from commands import CORPORA, read_rows
 
+from paraboost.audio.decoding import read_audio
 from paraboost.core.examples import Examples
 from paraboost.core.types import HOP_SECONDS, Source
-from paraboost.features.computing import compute_source
+from paraboost.features.computing import compute_samples
 from paraboost.features.sets import FeatureSettings
 from paraboost.kernels.threads import available_cores, thread_map
 
@@ -14,7 +15,9 @@ Labelled = tuple[Examples, np.ndarray]
 
 def features(corpus: str, clips: list[dict[str, str]], name: str) -> list[np.ndarray]:
     settings, sources = FeatureSettings.with_defaults(name), [Source(CORPORA / corpus / clip["file"]) for clip in clips]
-    return thread_map(lambda source: compute_source(source, settings), sources, available_cores())
+    return thread_map(
+        lambda source: compute_samples(read_audio(source, settings.rate), settings), sources, available_cores()
+    )
 
 
 def gaussian(rows: int, columns: int, classes: int, levels: int | None = None) -> Labelled:

@@ -21,19 +21,20 @@ from numpy.lib.stride_tricks import sliding_window_view
 from threadpoolctl import threadpool_limits
 
 import paraboost
-from paraboost.core.clips import NamedSource
+from paraboost.audio.decoding import read_audio
 from paraboost.core.types import Source
-from paraboost.corpus.builtin import demo
-from paraboost.evaluation.family_scores import score_families
-from paraboost.evaluation.feature_rows import FeatureRows
+from paraboost.corpus.clips import NamedSource
 from paraboost.features import compare, frames141
 from paraboost.features.acoustics.fourier import forward, transform
 from paraboost.features.acoustics.framing import BLOCK_FRAMES, Framing, as_signal, blocks, framing
-from paraboost.features.computing import compute_all, compute_source
+from paraboost.features.computing import compute_all, compute_samples
 from paraboost.features.glossary import ARTEFACTS, describe
 from paraboost.features.naming import compare_names
 from paraboost.features.sets import FeatureSettings, feature_set
+from paraboost.ingest.builtin import demo
 from paraboost.kernels.threads import thread_map
+from paraboost.stats.effects import FeatureRows
+from paraboost.stats.family_scores import score_families
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import opensmile_oracle as oracle
@@ -92,14 +93,14 @@ def time_from_files(clips: list[np.ndarray], folder: Path) -> None:
         "6373 features from 44.1 kHz files, decoded and resampled",
         written(clips, 44100, folder),
         duration(clips),
-        lambda path: compute_source(Source(path), COMPARE),
+        lambda path: compute_samples(read_audio(Source(path), COMPARE.rate), COMPARE),
         lambda path: smile.process_file(str(path)),
     )
     race(
         "141 frame features from files",
         written(clips, RATE, folder),
         duration(clips),
-        lambda path: compute_source(Source(path), FRAMES),
+        lambda path: compute_samples(read_audio(Source(path), FRAMES.rate), FRAMES),
         oracle.run_frames141,
     )
 
@@ -156,7 +157,7 @@ def time_praat() -> None:
         seconds = best_seconds(lambda: list(compute_all(sources, PRAAT, cores)), repeats=1, clock=clock)
         return 1000 * seconds / audio_seconds
 
-    compute_source(sources[0].source, PRAAT)
+    compute_samples(read_audio(sources[0].source, PRAAT.rate), PRAAT)
     print_row("praat, from files", cost(1, time.process_time), "ms an audio second")
     two, one = cost(2, time.perf_counter), cost(1, time.perf_counter)
     print_row("praat, two processes, wall time", two, "ms an audio second", "one process", one)
@@ -164,7 +165,9 @@ def time_praat() -> None:
 
 def time_family_scores() -> None:
     table = pd.read_csv(CORPORA / "emodb" / "clips.csv")
-    values = np.vstack([compute_source(Source(CORPORA / "emodb" / file), COMPARE) for file in table["file"]])
+    values = np.vstack(
+        [compute_samples(read_audio(Source(CORPORA / "emodb" / file), COMPARE.rate), COMPARE) for file in table["file"]]
+    )
     (truth, classes), (speakers, _) = pd.factorize(table["emotion"]), pd.factorize(table["speaker"])
     families = pd.Series([describe(name).family for name in compare_names()]).loc[lambda own: own != ARTEFACTS]
     columns = {family: list(own) for family, own in families.groupby(families).groups.items()}

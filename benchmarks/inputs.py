@@ -12,9 +12,9 @@ from measure import best_seconds, print_row
 from paraboost.audio.decoding import read_audio
 from paraboost.core.spreadsheet import write_csv
 from paraboost.core.types import Source
-from paraboost.corpus.formats.tables import read_table
-from paraboost.corpus.reading import read_corpus
-from paraboost.corpus.settings import Corpus
+from paraboost.ingest.formats.tables import read_table
+from paraboost.ingest.reading import read_corpus
+from paraboost.ingest.settings import Corpus
 
 CLIPS = 1500
 FRAMES_A_CLIP = 1100

@@ -16,7 +16,7 @@ from degraded_audio import RATE, read, save
 from sklearn.metrics import balanced_accuracy_score
 
 import paraboost
-from paraboost.audio.speech import find_pieces
+from paraboost.audio.speech import cut_recording
 from paraboost.core.types import Source
 
 TARGETS = {"emodb": "emotion", "ravdess": "emotion", "svd": "typicality"}
@@ -183,7 +183,10 @@ def speech(_: Path) -> None:
     def found(corpus: str) -> dict[str, np.ndarray]:
         names = pd.read_csv(CORPORA / corpus / "clips.csv").file
         paths = {name: CORPORA / corpus / name for name in names}
-        return {name: frames(find_pieces(Source(path)), len(read(path)) * 100 // RATE) for name, path in paths.items()}
+        return {
+            name: frames(cut_recording(Source(path)).pieces, len(read(path)) * 100 // RATE)
+            for name, path in paths.items()
+        }
 
     vowels, noises = found("svd").values(), found("noise").values()
     began, meetings = time.process_time(), found("ami")

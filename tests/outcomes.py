@@ -5,9 +5,6 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from paraboost.core.types import UNKNOWN, Event, Split
-from paraboost.evaluation.effects import Contrast, effect
-from paraboost.evaluation.family_scores import score_families
-from paraboost.evaluation.feature_rows import FeatureRows
 from paraboost.evaluation.outcome import (
     COVARIATES,
     FUSION,
@@ -24,6 +21,8 @@ from paraboost.evaluation.outcome import (
 from paraboost.evaluation.usage import summarise_usage
 from paraboost.features.sets import FeatureSettings
 from paraboost.learners.table import learner as learner_named
+from paraboost.stats.effects import Contrast, FeatureRows, effect
+from paraboost.stats.family_scores import score_families
 
 FRAMES = 200  # a clip
 METRIC_OF_KIND = {"events": "uaauc", "regression": "mae"}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, ndtr
 
-from paraboost.evaluation.intervals import Bootstrap
+from paraboost.stats.intervals import Bootstrap
 
 NODES, NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(60)  # for means over a standard normal
 

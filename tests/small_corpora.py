@@ -5,8 +5,8 @@ import zlib
 import numpy as np
 import soundfile
 
-from paraboost.corpus.reading import read_corpus
-from paraboost.corpus.settings import Corpus
+from paraboost.ingest.reading import read_corpus
+from paraboost.ingest.settings import Corpus
 
 
 def write_noise(path, seconds=0.1, seed=None):

@@ -4,7 +4,10 @@ from pathlib import Path
 import paraboost
 
 PACKAGE = Path(paraboost.__file__).parent
-LAYERS = "core kernels audio corpus features boosting learners evaluation tasks training model report experiment steps"
+LAYERS = (
+    "core kernels audio corpus ingest features boosting learners stats evaluation tasks training model report config "
+    "workflow commands"
+)
 KINDS = {"two_steps", "regression"}  # `classes` and `events` are also the names of keys, tables and files
 
 

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
+from paraboost.commands import run as running
 from paraboost.core import machine
-from paraboost.experiment import running
 from paraboost.kernels.threads import available_cores
 
 GIB = 2**30

@@ -6,7 +6,7 @@ from installs import ROOT, install
 from walks import WALKS, follow, read_walk
 
 from paraboost.cli import _parser
-from paraboost.experiment.reading import read_config
+from paraboost.config.reading import read_config
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 

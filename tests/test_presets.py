@@ -7,8 +7,8 @@ from challenge_packages import AFFECT, AUTISM, CONFLICT, EMOTION, FRAMES, SIZES,
 from experiments import paraboost, run_workflow
 
 from paraboost.boosting.settings import BoostingSettings
-from paraboost.experiment.checking import check_experiment
-from paraboost.experiment.reading import read_config
+from paraboost.config.checking import check_experiment
+from paraboost.config.reading import read_config
 
 ROOT = Path(__file__).parents[1]
 PRESETS = ROOT / "workflow" / "experiments"

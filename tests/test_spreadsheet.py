@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paraboost.core.spreadsheet import guard, unguard, write_csv
-from paraboost.corpus.formats.tables import read_table
+from paraboost.ingest.formats.tables import read_table
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "-1\n=2"])

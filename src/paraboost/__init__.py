@@ -9,9 +9,9 @@ from paraboost.core.errors import ParaboostError
 if TYPE_CHECKING:
     from paraboost.boosting.estimator import AdaBoostMH
     from paraboost.boosting.regressor import BoostedRegressor
-    from paraboost.experiment.evaluate.command import evaluate
-    from paraboost.experiment.notebook.run import run
-    from paraboost.features.extraction import extract
+    from paraboost.commands.evaluate.command import evaluate
+    from paraboost.commands.extract import extract
+    from paraboost.commands.notebook.run import run
     from paraboost.model.storage import load
 
 __all__ = ["AdaBoostMH", "BoostedRegressor", "ParaboostError", "evaluate", "extract", "load", "run"]
@@ -24,10 +24,10 @@ os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 _HOMES = {
     "AdaBoostMH": "boosting.estimator",
     "BoostedRegressor": "boosting.regressor",
-    "evaluate": "experiment.evaluate.command",
-    "extract": "features.extraction",
+    "evaluate": "commands.evaluate.command",
+    "extract": "commands.extract",
     "load": "model.storage",
-    "run": "experiment.notebook.run",
+    "run": "commands.notebook.run",
 }
 
 

@@ -16,14 +16,15 @@ _AUDIO_HELP = "files, folders, or a table with a `file` column"
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from paraboost.experiment.running import run
+    from paraboost.commands.run import run
 
     return run(arguments, arguments.snakemake_arguments)
 
 
 def _init(arguments: argparse.Namespace) -> int:
-    from paraboost.corpus.init.command import FeatureAdvice, initialise
     from paraboost.features.advice import FOR_CLIPS, FOR_EVENTS, describe_costs
+    from paraboost.ingest.init.command import initialise
+    from paraboost.ingest.init.draft import FeatureAdvice
 
     advice = FeatureAdvice(FOR_CLIPS, FOR_EVENTS, describe_costs)
     print("\n".join(initialise(arguments.corpus, arguments.output, advice)))
@@ -31,7 +32,7 @@ def _init(arguments: argparse.Namespace) -> int:
 
 
 def _check(arguments: argparse.Namespace) -> int:
-    from paraboost.experiment.running import check
+    from paraboost.commands.run import check
 
     print("\n".join(check(arguments)))
     return 0
@@ -48,13 +49,13 @@ def _warn(message: str) -> None:
 
 
 def _columns(arguments: argparse.Namespace) -> dict[str, str | None]:
-    from paraboost.corpus.table.roles import parse_columns
+    from paraboost.ingest.table.roles import parse_columns
 
     return parse_columns(arguments.columns)
 
 
 def _extract(arguments: argparse.Namespace) -> int:
-    from paraboost.features.writing import extract_to_file
+    from paraboost.commands.feature_writing import extract_to_file
 
     problems = extract_to_file(
         arguments.audio,
@@ -68,8 +69,8 @@ def _extract(arguments: argparse.Namespace) -> int:
 
 
 def _predict(arguments: argparse.Namespace) -> int:
+    from paraboost.commands.predict import predict_to_file
     from paraboost.model.predicting import Options
-    from paraboost.model.writing import predict_to_file
 
     options = Options(
         speakers=arguments.speaker,
@@ -96,8 +97,8 @@ def _predict(arguments: argparse.Namespace) -> int:
 
 
 def _evaluate(arguments: argparse.Namespace) -> int:
-    from paraboost.experiment.evaluate.command import evaluate_to_folder
-    from paraboost.experiment.evaluate.saved_model import Request
+    from paraboost.commands.evaluate.command import evaluate_to_folder
+    from paraboost.commands.evaluate.saved_model import Request
     from paraboost.model.storage import load
 
     request = Request(
@@ -117,7 +118,7 @@ def _evaluate(arguments: argparse.Namespace) -> int:
 
 
 def _segment(arguments: argparse.Namespace) -> int:
-    from paraboost.corpus.segment_command import segment_to_files
+    from paraboost.commands.segment import segment_to_files
 
     problems, notes = segment_to_files(
         arguments.audio,

@@ -14,7 +14,7 @@ from paraboost.audio.decoding import measure_audio, prepare_samples, read_audio,
 from paraboost.audio.mixing import OPPOSED
 from paraboost.audio.recording import CUT_SHORT
 from paraboost.core.types import Source
-from paraboost.corpus.measuring import measure_all
+from paraboost.ingest.audio_clips import measure_all
 
 SPEECH = np.concatenate([sentence(1, pitch) for pitch in (110, 150, 190, 130, 170, 210)])
 

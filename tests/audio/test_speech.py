@@ -9,11 +9,11 @@ from sounds import RATE, hiss, sentence, vowel
 from paraboost import ParaboostError
 from paraboost.audio import voicing
 from paraboost.audio.distortions import mains_hum
-from paraboost.audio.speech import LONGEST_PIECE_SECONDS, find_pieces, parse_segment
+from paraboost.audio.speech import LONGEST_PIECE_SECONDS, cut_recording, parse_segment
 from paraboost.cli import main
 from paraboost.core.types import Source
-from paraboost.corpus.formats.tiers import read_tiers
-from paraboost.corpus.sources import find_sources
+from paraboost.ingest.formats.tiers import read_tiers
+from paraboost.ingest.sources import find_sources
 
 
 def saved(path, *parts):
@@ -31,13 +31,13 @@ def interview(tmp_path):
 
 
 def test_speech_and_a_sustained_vowel_are_found(interview):
-    np.testing.assert_allclose(list(find_pieces(interview)), [(1, 3), (5, 8)], atol=0.35)
-    np.testing.assert_allclose(list(find_pieces(interview._replace(start=4, end=7))), [(5, 7)], atol=0.35)
+    np.testing.assert_allclose(cut_recording(interview).pieces, [(1, 3), (5, 8)], atol=0.35)
+    np.testing.assert_allclose(cut_recording(interview._replace(start=4, end=7)).pieces, [(5, 7)], atol=0.35)
 
 
 @pytest.mark.parametrize("sound", [0.1 * hiss(3), 0.05 * mains_hum(RATE, 3 * RATE), np.zeros(RATE), np.zeros(1)])
 def test_noise_hum_and_silence_are_no_speech(tmp_path, sound):
-    assert not list(find_pieces(saved(tmp_path / "a.wav", sound)))
+    assert not cut_recording(saved(tmp_path / "a.wav", sound)).pieces
 
 
 def test_evidence_does_not_depend_on_the_blocks(monkeypatch):
@@ -53,7 +53,7 @@ def test_speech_without_pauses_is_cut_in_bounded_memory(tmp_path):
     for repeats in (20, 60):
         source = saved(tmp_path / "a.wav", np.tile(sentence(2), repeats))
         tracemalloc.start()
-        starts, ends = np.transpose(list(find_pieces(source)))
+        starts, ends = np.transpose(cut_recording(source).pieces)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
         assert np.array_equal(starts[1:], ends[:-1])
@@ -64,7 +64,7 @@ def test_speech_without_pauses_is_cut_in_bounded_memory(tmp_path):
 
 @pytest.mark.parametrize(("window", "ends"), [(3, [3, 6, 9]), (4, [4, 9]), (5, [5, 9]), (60, [9])])
 def test_windows_cover_the_recording(interview, window, ends):
-    assert list(find_pieces(interview, window)) == list(zip([0, *ends], ends, strict=False))
+    assert cut_recording(interview, window).pieces == list(zip([0, *ends], ends, strict=False))
 
 
 @pytest.mark.parametrize("how", ["pause", "0", -1, "nan", "inf", True, None])
@@ -82,7 +82,7 @@ def test_the_command_writes_a_table_that_can_be_read_back(interview, tmp_path, m
     errors = capsys.readouterr().err
     assert "empty.wav: no speech was found" in errors
     assert "absent.wav: no such file" in errors
-    pieces = list(find_pieces(interview))
+    pieces = cut_recording(interview).pieces
     read_back = [item.source for item in find_sources("out/speech.csv")]
     assert [(source.path.resolve(), *source[1:3]) for source in read_back] == [(interview.path, *one) for one in pieces]
     (tier,) = read_tiers(tmp_path / "grids" / "interview.TextGrid")
@@ -99,7 +99,7 @@ def test_real_vowels_and_speech_are_kept_and_real_noise_is_not(corpora):
     def share(corpus, step):
         with (corpora / corpus / "clips.csv").open() as table:
             paths = [corpora / corpus / row["file"] for row in csv.DictReader(table)][::step]
-        kept = sum(end - start for path in paths for start, end in find_pieces(Source(path)))
+        kept = sum(end - start for path in paths for start, end in cut_recording(Source(path)).pieces)
         return kept / sum(soundfile.info(path).duration for path in paths)
 
     assert share("svd", 10) > 0.94

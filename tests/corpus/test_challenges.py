@@ -7,10 +7,10 @@ from challenge_packages import AFFECT, AUTISM, CONFLICT, EMOTION, clip_package, 
 
 from paraboost.core.errors import ParaboostError
 from paraboost.core.types import Event
-from paraboost.corpus.builtin.packages import SUB_CHALLENGES
-from paraboost.corpus.builtin.providing import provide
-from paraboost.corpus.reading import read_corpus
-from paraboost.corpus.settings import Corpus
+from paraboost.ingest.builtin.packages import SUB_CHALLENGES
+from paraboost.ingest.builtin.providing import provide
+from paraboost.ingest.reading import read_corpus
+from paraboost.ingest.settings import Corpus
 
 PARTITIONS = [partition.removesuffix("el") for _, partition, _ in clips()]
 CLIP_TASKS = {  # the package's title and columns, and the columns that the presets need
@@ -138,7 +138,7 @@ def test_asking_again_writes_nothing_and_loads_no_large_library(tmp_path):
     provide("compare2013_autism", tmp_path / "data", tmp_path / "ours")
     before = {path: path.stat().st_mtime_ns for path in (tmp_path / "ours").rglob("*")}
     code = (
-        "import sys; from pathlib import Path; from paraboost.corpus.builtin.providing import provide;"
+        "import sys; from pathlib import Path; from paraboost.ingest.builtin.providing import provide;"
         "provide('compare2013_autism', *map(Path, sys.argv[1:]));"
         "print(sorted({'numpy', 'pyarrow'} & set(sys.modules)))"
     )

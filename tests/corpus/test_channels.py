@@ -9,12 +9,13 @@ from sounds import RATE, hiss
 
 from paraboost import ParaboostError, extract
 from paraboost.audio.decoding import read_audio
-from paraboost.corpus.file_features import file_features
-from paraboost.corpus.reading import read_corpus
-from paraboost.corpus.segment_command import segment_to_files
-from paraboost.corpus.settings import Corpus
-from paraboost.corpus.sources import find_sources, parse_columns
-from paraboost.features.writing import extract_to_file
+from paraboost.commands.feature_writing import extract_to_file
+from paraboost.commands.segment import segment_to_files
+from paraboost.ingest.file_features import file_features
+from paraboost.ingest.reading import read_corpus
+from paraboost.ingest.settings import Corpus
+from paraboost.ingest.sources import find_sources
+from paraboost.ingest.table.roles import parse_columns
 
 SIDES = [0.1 * hiss(1, 0), 0.02 * hiss(1, 1)]
 

@@ -3,8 +3,9 @@ import time
 import pytest
 from small_corpora import read, the_one, write_noise, write_text
 
-from paraboost.audio import speech
+from paraboost.audio.speech import Cut
 from paraboost.core.types import Event
+from paraboost.ingest import cutting
 
 TABLE = "file,speaker,label\na.wav,ann,calm\n"
 TURNS = {"doctor": [(0, 0.5, "hello")], "patient": [(0.5, 1.0, "well"), (1.0, 1.5, ""), (1.5, 2.0, "yes")]}
@@ -89,7 +90,9 @@ def test_turns_are_cut_to_their_row_and_then_into_windows(tmp_path):
 
 def test_pieces_are_found_once_while_the_recording_is_unchanged(tmp_path, monkeypatch):
     calls = []
-    monkeypatch.setattr(speech, "find_pieces", lambda source, how: calls.append(how) or [(0.0, 0.5), (1.0, 2.0)])
+    monkeypatch.setattr(
+        cutting, "cut_recording", lambda source, how: calls.append(how) or Cut([(0.0, 0.5), (1.0, 2.0)], 2, ())
+    )
     for seed in (1, None, 2):
         if seed:
             write_noise(tmp_path / "a.wav", 2, seed)
@@ -100,7 +103,9 @@ def test_pieces_are_found_once_while_the_recording_is_unchanged(tmp_path, monkey
 
 
 def test_a_recording_without_speech_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(speech, "find_pieces", lambda source, how: [(0.0, 0.1)] if source.path.stem == "a" else [])
+    monkeypatch.setattr(
+        cutting, "cut_recording", lambda source, how: Cut([(0.0, 0.1)] * (source.path.stem == "a"), 1, ())
+    )
     corpus, _ = read(tmp_path, TABLE + "b.wav,bob,tense\n", ["a.wav", "b.wav"], segment="pauses")
     assert corpus.columns["label"] == ["calm"]
     the_one(corpus.notes, "no speech", "b.wav")

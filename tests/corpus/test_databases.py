@@ -5,11 +5,12 @@ import pytest
 from small_corpora import the_one, write_noise, write_text
 
 from paraboost import ParaboostError
-from paraboost.corpus.formats.frames import write_frame
-from paraboost.corpus.formats.tables import frame_table, read_table
-from paraboost.corpus.reading import read_corpus
-from paraboost.corpus.settings import Corpus
-from paraboost.corpus.sources import find_sources, list_sources, parse_columns
+from paraboost.ingest.formats.frames import write_frame
+from paraboost.ingest.formats.tables import frame_table, read_table
+from paraboost.ingest.reading import read_corpus
+from paraboost.ingest.settings import Corpus
+from paraboost.ingest.sources import find_sources, list_sources
+from paraboost.ingest.table.roles import parse_columns
 
 HEADER = """
 name: x

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 import soundfile
 
-from paraboost.corpus.builtin.demo import EMOTIONS
-from paraboost.corpus.builtin.providing import provide
-from paraboost.corpus.builtin.voices import RATE, Voice, utterance
+from paraboost.ingest.builtin.demo import EMOTIONS
+from paraboost.ingest.builtin.providing import provide
+from paraboost.ingest.builtin.voices import RATE, Voice, utterance
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,6 @@
 import pytest
 
-from paraboost.corpus.derived import STAMP, refresh
+from paraboost.ingest.file_cache import STAMP, refresh
 
 
 def writing(calls, **texts):

@@ -8,9 +8,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from paraboost.core.errors import ParaboostError
-from paraboost.corpus.builtin.providing import provide
-from paraboost.corpus.builtin.public import PUBLIC_CORPORA
-from paraboost.corpus.formats.tables import read_table
+from paraboost.ingest.builtin.providing import provide
+from paraboost.ingest.builtin.public import PUBLIC_CORPORA
+from paraboost.ingest.formats.tables import read_table
 
 EMODB = ["wav/03a01Fa.wav", "wav/16b10Nb.wav", "wav/11a02Wc.wav"]
 CLUTTER = ["lablaut/03a01Fa.lablaut", "__MACOSX/wav/._03a01Fa.wav", "erklaerung.txt", "wav/notes.wav"]

@@ -8,9 +8,9 @@ from small_corpora import read, the_one, write_text
 
 from paraboost import ParaboostError
 from paraboost.core.types import Event
-from paraboost.corpus.events.settling import safe_stems, settle, write_events
-from paraboost.corpus.formats.event_files import event_tiers, read_audacity, read_mlf
-from paraboost.corpus.formats.tiers import read_tiers
+from paraboost.ingest.events.writing import safe_stems, settle, write_events
+from paraboost.ingest.formats.event_files import event_tiers, read_audacity, read_mlf
+from paraboost.ingest.formats.tiers import read_tiers
 
 TABLE = "file,speaker\nwav/a.wav,1\nwav/b.wav,2\n"
 EVENTS = [Event(0.25, 0.5, "laughter"), Event(0.75, 1.0, "filler")]

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from small_corpora import the_one, write_text
 
-from paraboost.corpus.file_features import file_features
-from paraboost.corpus.formats import feature_formats
-from paraboost.corpus.reading import read_corpus
-from paraboost.corpus.settings import Corpus
+from paraboost.ingest.file_features import file_features
+from paraboost.ingest.formats import feature_formats
+from paraboost.ingest.reading import read_corpus
+from paraboost.ingest.settings import Corpus
 
 
 def arff(attributes, rows):

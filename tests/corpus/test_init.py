@@ -6,11 +6,12 @@ import yaml
 from small_corpora import the_one, write_noise, write_text
 
 from paraboost import ParaboostError
-from paraboost.corpus.init.command import FeatureAdvice, initialise
-from paraboost.corpus.init.name_fields import propose_pattern
-from paraboost.corpus.reading import read_corpus
-from paraboost.experiment.config import Config
+from paraboost.config.schema import Config
 from paraboost.features.advice import FOR_CLIPS, FOR_EVENTS, describe_costs
+from paraboost.ingest.init.command import initialise
+from paraboost.ingest.init.draft import FeatureAdvice
+from paraboost.ingest.init.name_fields import propose_pattern
+from paraboost.ingest.reading import read_corpus
 
 
 def opened(config_path):

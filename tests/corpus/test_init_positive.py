@@ -2,7 +2,7 @@ import pytest
 import yaml
 from small_corpora import write_noise, write_text
 
-from paraboost.corpus.init.command import initialise
+from paraboost.ingest.init.command import initialise
 from paraboost.tasks.classes.labels import read_classes
 from paraboost.tasks.keys import TargetKeys
 

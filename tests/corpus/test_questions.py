@@ -4,9 +4,9 @@ import pytest
 from small_corpora import read, the_one, write_noise, write_text
 
 from paraboost import ParaboostError
-from paraboost.corpus.sources import list_sources
-from paraboost.corpus.table.lookalikes import names_a_person
-from paraboost.corpus.table.speakers import speakers_in_names
+from paraboost.ingest.sources import list_sources
+from paraboost.ingest.table.lookalikes import names_a_person
+from paraboost.ingest.table.speakers import speakers_in_names
 
 NAMES = [f"{n}.wav" for n in range(12)]
 

@@ -8,8 +8,8 @@ import pytest
 import soundfile
 from small_corpora import read, the_one, write_noise, write_text
 
-from paraboost.corpus.reading import read_corpus
-from paraboost.corpus.settings import Corpus
+from paraboost.ingest.reading import read_corpus
+from paraboost.ingest.settings import Corpus
 
 
 def test_a_clean_corpus(tmp_path):
@@ -160,9 +160,9 @@ def test_a_second_reading_decodes_and_parses_nothing(tmp_path):
     time.sleep(0.05)
     cold = read_corpus(corpus, tmp_path / "cache", 0.06, 2)
     script = f"""
-import sys, pathlib, paraboost.experiment.config, paraboost.corpus.reading
-corpus = paraboost.experiment.config.Corpus.model_validate_json({corpus.model_dump_json()!r})
-print(paraboost.corpus.reading.read_corpus(corpus, pathlib.Path({str(tmp_path / "cache")!r}), 0.06, 1))
+import sys, pathlib, paraboost.config.schema, paraboost.ingest.reading
+corpus = paraboost.config.schema.Corpus.model_validate_json({corpus.model_dump_json()!r})
+print(paraboost.ingest.reading.read_corpus(corpus, pathlib.Path({str(tmp_path / "cache")!r}), 0.06, 1))
 print(sorted({{"pandas", "soundfile", "pyarrow"}} & set(sys.modules)))"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == f"{cold}\n[]\n"
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paraboost.core.clips import Clip
 from paraboost.core.errors import ParaboostError
+from paraboost.corpus.clips import Clip
 from paraboost.corpus.splits import Splitter, hold_out, linked_groups
 
 

@@ -7,9 +7,9 @@ from small_corpora import write_text
 
 from paraboost import ParaboostError
 from paraboost.core import limits
-from paraboost.corpus.formats.numbers import parse_number, parse_numbers, parse_times
-from paraboost.corpus.formats.spelling import find_column, merge_spellings
-from paraboost.corpus.formats.tables import read_table
+from paraboost.corpus.numbers import parse_number, parse_numbers, parse_times
+from paraboost.corpus.spelling import find_column, merge_spellings
+from paraboost.ingest.formats.tables import read_table
 
 CLEAN = "file,speaker,label\na.wav,03,NA\nb c.wav,1,None\né.wav,04,?\n"
 COLUMNS = {"file": ["a.wav", "b c.wav", "é.wav"], "speaker": ["03", "1", "04"], "label": ["NA", "None", None]}

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr, ttest_ind
 
-from paraboost.evaluation.effects import Contrast, effect
-from paraboost.evaluation.feature_rows import FeatureRows, even_sample
+from paraboost.stats.effects import Contrast, FeatureRows, effect, even_sample
 
 SECOND = [Contrast(1, 0)]
 

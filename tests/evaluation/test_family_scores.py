@@ -5,8 +5,8 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.utils.class_weight import compute_sample_weight
 
-from paraboost.evaluation.family_scores import score_families
-from paraboost.evaluation.feature_rows import FeatureRows
+from paraboost.stats.effects import FeatureRows
+from paraboost.stats.family_scores import score_families
 
 SPEAKERS = np.arange(160) // 10
 FOLDS = [(np.flatnonzero(side != SPEAKERS % 2), np.flatnonzero(side == SPEAKERS % 2)) for side in (0, 1)]

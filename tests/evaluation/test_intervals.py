@@ -6,8 +6,8 @@ from scipy import stats
 from simulated_speakers import Population, coverage
 from sklearn.metrics import f1_score, r2_score, roc_auc_score
 
-from paraboost.evaluation.intervals import MOST_BLOCKS, Bootstrap
-from paraboost.evaluation.metrics import ccc, mae, pearson, uaauc, uar
+from paraboost.stats.intervals import MOST_BLOCKS, Bootstrap
+from paraboost.stats.metrics import mae, uaauc, uar
 
 
 @pytest.mark.parametrize("speakers", [10, 40])
@@ -42,8 +42,8 @@ def test_resamples_match_scoring_the_resampled_units():
         (bootstrap.f1(truth, predicted, weighted=False), partial(f1_score, average="macro"), predicted, 1e-9),
         (bootstrap.f1(truth, predicted, weighted=True), partial(f1_score, average="weighted"), predicted, 1e-9),
         (bootstrap.auc(truth == 2, values), lambda truth, values: roc_auc_score(truth == 2, values), values, 2e-3),
-        (bootstrap.correlations(truth, values)[0], pearson, values, 1e-9),
-        (bootstrap.correlations(truth, values)[1], ccc, values, 1e-9),
+        (bootstrap.correlations(truth, values)[0], lambda one, other: np.corrcoef(one, other)[0, 1], values, 1e-9),
+        (bootstrap.correlations(truth, values)[1], concordance, values, 1e-9),
     ]
     for resampled, metric, guesses, tolerance in cases:
         assert resampled.value == pytest.approx(metric(truth, guesses))
@@ -71,3 +71,7 @@ def test_blocks_of_speakers_give_the_interval_of_single_speakers():
     right = np.random.default_rng(0).random(5 * MOST_BLOCKS) < 0.7
     _, low, high = accuracy_of(right, np.arange(len(right))).estimate()
     assert high - low == pytest.approx(2 * 1.96 * np.sqrt(0.21 / len(right)), rel=0.08)
+
+
+def concordance(one, other):
+    return 2 * np.cov(one, other, bias=True)[0, 1] / (one.var() + other.var() + (one.mean() - other.mean()) ** 2)

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -6,7 +8,17 @@ from sklearn import metrics
 from sklearn.metrics import accuracy_score, recall_score, roc_auc_score
 
 from paraboost.core.types import UNKNOWN, Event
-from paraboost.evaluation.metrics import accuracy, ccc, event_f1, mae, matched_labels, pearson, roc_curve, uaauc, uar
+from paraboost.stats.metrics import (
+    accuracy,
+    correlations,
+    event_f1,
+    mae,
+    matched_labels,
+    moments,
+    roc_curve,
+    uaauc,
+    uar,
+)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -28,6 +40,13 @@ def test_scores_without_labels_are_nan(size):
     truth, zeros = np.full(size, UNKNOWN), np.zeros(size, int)
     scores = [uar(truth, zeros), accuracy(truth, zeros), uaauc(truth, np.ones((size, 2))), event_f1([[]], [[]])]
     assert np.isnan([*scores, pearson(np.full(size, np.nan), zeros), ccc(np.full(size, np.nan), zeros)]).all()
+
+
+def correlation(which, truth, values):
+    return correlations(moments(truth, values).sum(axis=0))[which]
+
+
+pearson, ccc = partial(correlation, 0), partial(correlation, 1)
 
 
 def test_the_roc_curve_is_scikit_learns():

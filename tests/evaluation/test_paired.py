@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 from simulated_pairs import Pair, scoring_for, significant_share
 
-from paraboost.evaluation.paired import holm, swap_test
 from paraboost.evaluation.units import Units
+from paraboost.stats.paired import holm, swap_test
 
 
 def compare(one, other, speakers, truth=None):

@@ -9,12 +9,12 @@ from simulated_pairs import scoring_for
 from sklearn import metrics
 
 from paraboost.core.types import Split
-from paraboost.evaluation.catalogue import METRICS
 from paraboost.evaluation.groups import levels, without_audio
 from paraboost.evaluation.interface import Standing
-from paraboost.evaluation.metrics import event_f1, uaauc, uar
 from paraboost.evaluation.outcome import Predictions, TaskClip
 from paraboost.evaluation.units import Units
+from paraboost.stats.catalogue import METRICS
+from paraboost.stats.metrics import event_f1, uaauc, uar
 from paraboost.tasks.scorings import scores_of
 
 

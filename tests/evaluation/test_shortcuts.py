@@ -6,7 +6,7 @@ import pytest
 from outcomes import as_saved_model, make_outcome, settings_of
 
 from paraboost.audio.properties import PROPERTIES, RECORDING_PROPERTIES
-from paraboost.evaluation.headers import header_findings
+from paraboost.config.header_checks import header_findings
 from paraboost.evaluation.shortcuts import TOGETHER, audit, bandwidth_notes
 from paraboost.tasks.scorings import scores_of
 

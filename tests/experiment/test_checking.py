@@ -5,9 +5,9 @@ import pytest
 import soundfile
 from experiments import edit_table, paraboost, read_rows, write_config
 
+from paraboost.config.checking import check_experiment
+from paraboost.config.reading import read_config
 from paraboost.core.errors import ParaboostError
-from paraboost.experiment.checking import check_experiment
-from paraboost.experiment.reading import read_config
 
 CONFIG = "corpora:\n  tiny:\n    table: clips.csv\ntasks:\n  t:\n    corpus: tiny\n    target: emotion\n"
 

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 import yaml
 
+from paraboost.config.checking import check_experiment
+from paraboost.config.reading import read_config
 from paraboost.core.errors import ParaboostError
-from paraboost.experiment.checking import check_experiment
-from paraboost.experiment.reading import read_config
 
 
 def study(people=20, visits=4, width=5):

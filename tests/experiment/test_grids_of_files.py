@@ -1,8 +1,8 @@
 import pytest
 
+from paraboost.config.grids import Material, systems_of
+from paraboost.config.schema import Task
 from paraboost.core.errors import ParaboostError
-from paraboost.experiment.config import Task
-from paraboost.experiment.grids import Material, systems_of
 from paraboost.tasks.classes.kind import Classes
 
 MATERIAL = Material(16000, None, has_files=True, files_hold_frames=False)

@@ -6,10 +6,10 @@ import pytest
 import yaml
 from experiments import edit_table, read_rows, write_config, write_table
 
+from paraboost.config.checking import check_experiment
+from paraboost.config.reading import read_config
 from paraboost.core.errors import ParaboostError
-from paraboost.corpus.sources import list_sources
-from paraboost.experiment.checking import check_experiment
-from paraboost.experiment.reading import read_config
+from paraboost.ingest.sources import list_sources
 from paraboost.tasks.keys import TargetKeys
 from paraboost.tasks.labels import Vocabulary
 

@@ -9,10 +9,10 @@ import yaml
 from experiments import QUICK, edit_table, write_config
 from tiny_encoders import save_whisper
 
+from paraboost.config.provenance import run_record
 from paraboost.core.errors import ParaboostError
 from paraboost.core.files import folder_name
-from paraboost.experiment.provenance import run_record
-from paraboost.experiment.study import Study
+from paraboost.workflow.study import Study
 
 OWN_CODE = "from sklearn.svm import SVC\n\ndef level(samples, rate):\n    return [samples.std()]\n"
 LONG = "语音情感识别" * 20

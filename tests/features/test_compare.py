@@ -9,7 +9,7 @@ import pytest
 
 from paraboost.core.errors import ParaboostError
 from paraboost.features import compare, frames141
-from paraboost.features.naming import compare_names, frames141_names, split_name
+from paraboost.features.naming import compare_names, frames141_names
 from paraboost.features.sets import FeatureSettings, feature_set
 from paraboost.kernels.threads import thread_map
 
@@ -21,14 +21,9 @@ def compute(name, samples, rate=16000):
     return feature_set(settings.name).compute(samples, settings)
 
 
-def test_names_are_distinct_and_split_into_descriptor_and_functional():
+def test_names_are_distinct():
     assert len(set(compare_names())) == 6373
     assert len(set(frames141_names())) == 141
-    assert all(split_name(name)[1] for name in compare_names())
-    assert split_name("mfcc_sma_de[3]_percentile1.0") == ("mfcc_sma_de[3]", "percentile1.0")
-    assert split_name("pcm_zcr_de_amean") == ("pcm_zcr_de", "amean")
-    for plain in ("pcm_zcr_de", "range", "_range", ""):
-        assert split_name(plain) == (plain, "")
 
 
 def test_a_steady_tone_has_its_pitch_and_level():

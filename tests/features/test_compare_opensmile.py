@@ -8,7 +8,7 @@ from naive_compare import voice
 from paraboost.features import compare, frames141
 from paraboost.features.acoustics.descriptors import DESCRIPTORS, analyser
 from paraboost.features.acoustics.framing import as_signal
-from paraboost.features.naming import compare_names, frames141_names, split_name
+from paraboost.features.naming import compare_names, frames141_names
 from paraboost.features.sets import FeatureSettings
 
 pytest.importorskip("opensmile")
@@ -64,7 +64,7 @@ def test_smoothed_contours(level):
 def test_functionals_value_by_value(name, seconds):
     samples = voice(seconds, seed=1)
     ours, theirs = compare.compute(samples, FeatureSettings(name)), oracle.values(samples, 16000, name)
-    well_conditioned = [not split_name(feature)[1].startswith("lp") for feature in compare_names()]
+    well_conditioned = [not feature.rpartition("_")[2].startswith("lp") for feature in compare_names()]
     assert np.isclose(ours, theirs, rtol=2e-3, atol=1e-7)[0, well_conditioned].mean() > 0.99
 
 

@@ -12,15 +12,17 @@ from small_corpora import write_noise, write_text
 import paraboost
 from paraboost import ParaboostError
 from paraboost.audio import decoding
+from paraboost.audio.decoding import read_audio
+from paraboost.commands import feature_writing as writing
+from paraboost.commands.feature_writing import extract_to_file
 from paraboost.core.types import Source
-from paraboost.corpus.file_features import file_features
-from paraboost.corpus.reading import read_corpus
-from paraboost.corpus.settings import Corpus
-from paraboost.corpus.sources import find_sources
-from paraboost.features import computing, writing
-from paraboost.features.computing import compute_all, compute_source
+from paraboost.features import computing
+from paraboost.features.computing import compute_all, compute_samples
 from paraboost.features.sets import FeatureSettings
-from paraboost.features.writing import extract_to_file
+from paraboost.ingest.file_features import file_features
+from paraboost.ingest.reading import read_corpus
+from paraboost.ingest.settings import Corpus
+from paraboost.ingest.sources import find_sources
 
 MFCC = FeatureSettings.with_defaults("mfcc")
 ODD_NAMES = ["=1+1.wav", "it's 100%, a;b.wav", 'é "x" {y}.wav']
@@ -42,7 +44,8 @@ def test_a_bad_file_loses_no_other(tmp_path, threads):
     assert "2.wav: 0.01 s long, but mfcc features need at least 0.02 s" in str(results.pop(2))
     del sources[2]
     assert all(
-        np.array_equal(got, compute_source(item.source, MFCC)) for got, item in zip(results, sources, strict=True)
+        np.array_equal(got, compute_samples(read_audio(item.source, MFCC.rate), MFCC))
+        for got, item in zip(results, sources, strict=True)
     )
 
 
@@ -142,7 +145,7 @@ def test_predictions_path_imports_no_table_library(tmp_path):
     write_noise(tmp_path / "a.wav")
     script = f"""
 import sys
-from paraboost.corpus.sources import find_sources
+from paraboost.ingest.sources import find_sources
 from paraboost.features.computing import FeatureSettings, compute_all
 sources = find_sources({str(write_text(tmp_path / "t.csv", "file" + chr(10) + "a"))!r})
 print(next(compute_all(sources, FeatureSettings("compare"), 1)).shape, {{"pandas", "pyarrow"}} & set(sys.modules))"""
@@ -175,7 +178,10 @@ def test_a_recording_is_opened_once_for_all_its_segments(tmp_path, monkeypatch):
     sources = [Source(path, start, start + 0.1) for start in (0.8, 0, 0.4) for path in paths]
     found = list(compute_all(sources, MFCC, 2))
     assert opened == paths
-    assert all(np.array_equal(rows, compute_source(source, MFCC)) for rows, source in zip(found, sources, strict=True))
+    assert all(
+        np.array_equal(rows, compute_samples(read_audio(source, MFCC.rate), MFCC))
+        for rows, source in zip(found, sources, strict=True)
+    )
 
 
 def test_a_file_that_is_cut_short_is_read_and_named(tmp_path):

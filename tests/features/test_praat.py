@@ -11,8 +11,8 @@ import soundfile
 
 import paraboost
 from paraboost.core.errors import ParaboostError
-from paraboost.corpus.builtin.voices import RATE, Voice, utterance
 from paraboost.features.sets import FeatureSettings, feature_set
+from paraboost.ingest.builtin.voices import RATE, Voice, utterance
 from paraboost.report.references import cited
 
 parselmouth = pytest.importorskip("parselmouth")
@@ -187,7 +187,7 @@ def test_clips_are_spread_over_processes(tmp_path, monkeypatch):
 
     for number in range(8):
         soundfile.write(tmp_path / f"{number}.wav", held_vowel(pitch=120 + 10 * number), RATE)
-    monkeypatch.setattr("paraboost.features.extraction.available_cores", lambda: 2)
+    monkeypatch.setattr("paraboost.commands.extract.available_cores", lambda: 2)
     monkeypatch.setattr(praat, "_cpps", lambda sound, lowest, highest: os.getpid())
     table = paraboost.extract(tmp_path, "praat")
     assert table["cpps_mean_dB"].nunique() > 1

@@ -15,7 +15,7 @@ from paraboost.audio.degrading import degrade
 from paraboost.audio.preparing import prepare
 from paraboost.core.types import Source
 from paraboost.features import computing, filling
-from paraboost.features.computing import compute_samples, compute_source
+from paraboost.features.computing import compute_samples
 from paraboost.features.filling import copy_to_store, fill_stores
 from paraboost.features.sets import FeatureSettings
 from paraboost.features.store import FeatureStore, pack_paths, store_name
@@ -55,7 +55,7 @@ def test_subsets_and_unions_come_from_the_stored_sets(tmp_path, sources, name):
     fill(tmp_path, sources, *settings.parts())
     assert fill(tmp_path, sources, settings) == 0
     store = opened(tmp_path, settings)
-    assert np.array_equal(store.get("key1"), compute_source(sources["key1"], settings))
+    assert np.array_equal(store.get("key1"), compute_samples(read_audio(sources["key1"], settings.rate), settings))
     assert len(set(store.names())) == store.get("key1").shape[1]
 
 
@@ -116,7 +116,7 @@ for file in sys.argv[1:]:
     print(sum(old != new for old, new in zip(before, names())))
 print(len({"numba", "scipy", "pandas", "pydantic", "torch", "onnxruntime", "soundfile"} & set(sys.modules)))"""
     stores_renamed = {
-        "corpus/formats/numbers.py": 0,
+        "corpus/numbers.py": 0,
         "features/sets.py": 0,
         "features/mfcc.py": 0,
         "audio/preparing.py": 1,

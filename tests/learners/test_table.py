@@ -6,8 +6,8 @@ import pytest
 from toy_training import options_of
 
 from paraboost import ParaboostError
-from paraboost.experiment.config import Grid
-from paraboost.experiment.options import checked_options
+from paraboost.config.options import checked_options
+from paraboost.config.schema import Grid
 from paraboost.learners.table import LEARNERS, learner, option_sets
 
 

@@ -9,7 +9,7 @@ from sklearn import metrics
 
 import paraboost
 from paraboost import ParaboostError
-from paraboost.experiment.evaluate.saved_model import Request, evaluation_of
+from paraboost.commands.evaluate.saved_model import Request, evaluation_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -90,7 +90,7 @@ def test_every_citation_in_the_package_has_its_reference():
     systems |= {way: settings_of("svm", resample=way) for way in SAMPLERS}
     text = text_of(make_outcome(systems=systems, speakers=3, each=3))
     package = Path(paraboost.__file__).parent
-    for path in [*package.glob("features/**/*.py"), *package.glob("corpus/builtin/*.py")]:
+    for path in [*package.glob("features/**/*.py"), *package.glob("ingest/builtin/*.py")]:
         text += " ".join(
             line for line in path.read_text(encoding="utf-8").splitlines() if re.search('(?<!")"[^"]', line)
         )

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from latex_runs import latex_complaints, needs_latex
 
-from paraboost.report.tables import Score, Table, latex, save_table, table_block
+from paraboost.report.tables import ResultTable, Score, latex, save_table, table_block
 
 
 def test_tables_keep_text_as_text(tmp_path):
     rows = [["$\\alpha_1 & <b>", Score(0.5, 0.25, 0.75)], ["[x]\n%", Score(np.nan)], ["=1+1", None]]
-    table = Table("t", "Title", "", ["class", "UAR %"], rows)
+    table = ResultTable("t", "Title", "", ["class", "UAR %"], rows)
     save_table(table, tmp_path)
     assert r"\$\textbackslash{}alpha\_1 \& \textless{}b\textgreater{} & 50.0 (25.0~to~75.0) \\" in latex(table)
     assert r"{[}x] \% & -- \\" in latex(table)
@@ -16,7 +16,7 @@ def test_tables_keep_text_as_text(tmp_path):
 
 
 def test_private_columns_reach_only_the_csv_file(tmp_path):
-    table = Table("t", "Title", "", ["speaker", "UAR %"], [["Smith", Score(0.5)]], bars=1, private=(0,))
+    table = ResultTable("t", "Title", "", ["speaker", "UAR %"], [["Smith", Score(0.5)]], bars=1, private=(0,))
     save_table(table, tmp_path)
     assert "Smith" in (tmp_path / "t.csv").read_text()
     assert "Smith" not in (tmp_path / "t.tex").read_text() + str(table_block(table))
@@ -38,15 +38,15 @@ def test_numbers_in_a_targets_units_keep_three_digits(score, texts):
 
 
 def test_only_a_short_table_floats_and_each_has_a_label():
-    short, long = (Table("t", "Title", "", ["row"], [[at] for at in range(rows)]) for rows in (10, 100))
+    short, long = (ResultTable("t", "Title", "", ["row"], [[at] for at in range(rows)]) for rows in (10, 100))
     assert r"\begin{table}" in latex(short)
     assert r"\begin{table}" not in latex(long)
     assert all(r"\label{tab:my-task-t}" in latex(table, "my task") for table in (short, long))
 
 
 def test_other_scripts_come_with_advice():
-    assert "XeLaTeX" in latex(Table("t", "Title", "", ["class"], [["怒り"]]))
-    assert "XeLaTeX" not in latex(Table("t", "Title", "", ["class"], [["Ärger"], [Score(-1)]]))
+    assert "XeLaTeX" in latex(ResultTable("t", "Title", "", ["class"], [["怒り"]]))
+    assert "XeLaTeX" not in latex(ResultTable("t", "Title", "", ["class"], [["Ärger"], [Score(-1)]]))
 
 
 @pytest.mark.slow
@@ -63,5 +63,5 @@ def test_tables_of_every_shape_fit_the_page(tmp_path):
         kinds = random.choice(["text", "interval", "count"], random.integers(1, 14))
         length = random.choice([8, 30, 120])
         rows = [[cell(kind, length) for kind in kinds] for _ in range(random.choice([0, 3, 30, 120]))]
-        save_table(Table(f"t{at}", "Title", "A note.", [cell("text", 30) for _ in kinds], rows), tmp_path)
+        save_table(ResultTable(f"t{at}", "Title", "A note.", [cell("text", 30) for _ in kinds], rows), tmp_path)
     assert latex_complaints(sorted(tmp_path.glob("t*.tex")), tmp_path) == []

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paraboost.core.types import Event
-from paraboost.evaluation.metrics import uar
+from paraboost.stats.metrics import uar
 from paraboost.tasks.answers import Output
 from paraboost.tasks.calibration import favour, fit_scale
 from paraboost.tasks.events.smoothing import find_events, smooth, smooth_clips

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from paraboost.experiment.config import Task
-from paraboost.experiment.grids import Material, systems_of
+from paraboost.config.grids import Material, systems_of
+from paraboost.config.schema import Task
 from paraboost.tasks.kind import Kind
 from paraboost.tasks.regression.kind import Regression
 from paraboost.training.augment import mean_versions, versions_drawn

@@ -10,7 +10,7 @@ import pytest
 from paraboost.core.types import UNKNOWN, Event, Split
 from paraboost.evaluation.usage import summarise_usage
 from paraboost.features.sets import FeatureSettings
-from paraboost.report.tables import Table
+from paraboost.report.tables import ResultTable
 from paraboost.report.usage_report import direction, usage_section
 from paraboost.tasks.target import Question, Target
 from paraboost.training.inputs import inputs_of
@@ -108,7 +108,7 @@ def test_an_artefact_is_owned_up_to_and_never_listed():
     labels = np.arange(CLIPS) % 2
     section = usage_section(explained(classes(labels), labels))
     blocks = [one for block in section.blocks for one in getattr(block, "blocks", [block])]
-    tables = [block for block in blocks if isinstance(block, Table)]
+    tables = [block for block in blocks if isinstance(block, ResultTable)]
     assert len(tables) == 3
     assert "peakMeanRel" not in repr(blocks)
     assert "Known artefacts took 60.0%" in section.blocks[0]

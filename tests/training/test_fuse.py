@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from paraboost.core.types import Split
-from paraboost.evaluation.metrics import auc
 from paraboost.features.sets import FeatureSettings
+from paraboost.stats.metrics import auc
 from paraboost.tasks.answers import Decision, Output
 from paraboost.tasks.kinds import kind_of
 from paraboost.tasks.tally import softmax

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from experiments import edit_table, outcomes, read_rows, read_table, run_workflow, write_config, write_table
 
-from paraboost.evaluation.metrics import uar
+from paraboost.stats.metrics import uar
 
 SAMPLERS = ["under", "over", "centroids", "smote"]
 TASKS = {

@@ -6,11 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paraboost.training import sampling as resampling
-from paraboost.training.samplers import SAMPLERS, sampler
-from paraboost.training.sampling import draw_indices, make_rows
+from paraboost.training import samplers as resampling
+from paraboost.training.samplers import SAMPLERS, draw_indices, make_rows
 
-MAKERS = [name for name in SAMPLERS if sampler(name).makes_rows]
+MAKERS = [name for name in SAMPLERS if SAMPLERS[name].makes_rows]
 class_counts = st.lists(st.integers(1, 30), min_size=2, max_size=5)
 
 
@@ -51,7 +50,7 @@ def test_an_absent_class_stays_absent():
 
 def test_no_resampling_imports_no_library():
     code = (
-        "import sys, numpy; from paraboost.training.sampling import draw_indices;"
+        "import sys, numpy; from paraboost.training.samplers import draw_indices;"
         "draw_indices('none', numpy.array([0, 0, 1]), [0]); sys.exit('sklearn' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

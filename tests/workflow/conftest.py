@@ -4,7 +4,7 @@ import shutil
 import pytest
 from experiments import paraboost, write_config
 
-from paraboost.experiment.reading import ROOT
+from paraboost.config.reading import ROOT
 
 
 @pytest.fixture(scope="session")

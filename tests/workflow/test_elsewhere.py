@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from experiments import paraboost, result_bytes, run_workflow, write_config
 
-from paraboost.experiment.reading import ROOT
+from paraboost.config.reading import ROOT
 
 pytestmark = pytest.mark.slow
 TASKS = {"emotion": {"target": "emotion", "learners": ["stump", "svm"]}}

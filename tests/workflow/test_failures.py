@@ -9,8 +9,8 @@ import pytest
 from experiments import paraboost
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from paraboost.experiment.progress import LogHandler
-from paraboost.experiment.reading import ROOT
+from paraboost.config.reading import ROOT
+from paraboost.workflow.progress import LogHandler
 
 COUNTING_TIMERS = """
 import atexit, sys, threading
@@ -68,5 +68,7 @@ def test_a_local_run_starts_no_timers_unless_a_rate_is_asked_for(finished, optio
 
 def test_ctrl_c_during_a_jobs_imports_prints_nothing(tmp_path):
     (tmp_path / "numpy.py").write_text("import os, signal, time\nos.kill(os.getpid(), signal.SIGINT)\ntime.sleep(60)\n")
-    done = subprocess.run([sys.executable, "-m", "paraboost.steps.train"], cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-m", "paraboost.workflow.rules.train"], cwd=tmp_path, capture_output=True, text=True
+    )
     assert (done.returncode, done.stderr) == (-signal.SIGINT, "")

@@ -11,11 +11,11 @@ import yaml
 from experiments import paraboost, write_config
 
 from paraboost import ParaboostError, run
-from paraboost.experiment.reading import ROOT
-from paraboost.experiment.running import find_config
-from paraboost.experiment.study import Study
-from paraboost.experiment.work.ownership import config_name
-from paraboost.experiment.work.publishing import WORK, Results
+from paraboost.commands.run import find_config
+from paraboost.config.reading import ROOT
+from paraboost.workflow.ownership import config_name
+from paraboost.workflow.publishing import WORK, Results
+from paraboost.workflow.study import Study
 
 OTHER = {"other": {"target": "diagnosis"}}
 

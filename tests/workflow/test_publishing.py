@@ -4,8 +4,8 @@ import pytest
 from experiments import paraboost, write_config
 
 from paraboost.core.errors import ParaboostError
-from paraboost.experiment.work import page
-from paraboost.experiment.work.publishing import PAGE, WORK, Results
+from paraboost.workflow import page
+from paraboost.workflow.publishing import PAGE, WORK, Results
 
 
 @pytest.fixture

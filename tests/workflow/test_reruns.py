@@ -16,7 +16,7 @@ import pytest
 from experiments import edit_table, paraboost, result_bytes, run_workflow, write_clip, write_config
 
 from paraboost import load
-from paraboost.experiment.reading import ROOT
+from paraboost.config.reading import ROOT
 
 ONE_SYSTEM = {"emotion": {"target": "emotion", "learners": "svm"}}
 
@@ -59,7 +59,7 @@ def jobs_of(run, rule=""):
     for process in Path("/proc").glob("[0-9]*"):
         try:
             words = (process / "cmdline").read_bytes().split(b"\0")
-            is_job = any(word.startswith(f"paraboost.steps.{rule}".encode()) for word in words)
+            is_job = any(word.startswith(f"paraboost.workflow.rules.{rule}".encode()) for word in words)
             found += [int(process.name)] if is_job and os.getsid(int(process.name)) == run.pid else []
         except OSError:
             pass
@@ -165,12 +165,8 @@ def test_plain_snakemake_makes_any_one_published_file(finished):
     assert not (finished / "results/other").exists()
 
 
-def test_a_sampler_is_added_in_one_file_and_one_line(finished, edited_checkout):
-    halves = (
-        "from paraboost.training.samplers import Sampler\n\nHALF = Sampler('by halving', lambda counts: counts // 2)\n"
-    )
-    edited_checkout("training/halving.py", lambda _: halves)
-    line = 'SAMPLERS = {\n    "half": "paraboost.training.halving:HALF",'
+def test_a_sampler_is_added_in_one_line(finished, edited_checkout):
+    line = 'SAMPLERS = {\n    "half": Sampler("by halving", lambda counts: counts // 2),'
     environment = edited_checkout("training/samplers.py", lambda text: text.replace("SAMPLERS = {", line))
     write_config(finished, {"emotion": {"target": "emotion", "learners": "svm", "resample": "half"}})
     paraboost("run", cwd=finished, env=environment)

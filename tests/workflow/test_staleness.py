@@ -6,8 +6,8 @@ import re
 import pytest
 from experiments import edit_table, paraboost, read_rows, write_clip, write_config, write_table
 
-from paraboost.experiment.reading import ROOT
-from paraboost.experiment.study import Study
+from paraboost.config.reading import ROOT
+from paraboost.workflow.study import Study
 
 REPORT = {"report_task", "publish_task", "report"}
 SELECTION = {"select_systems", "gather", "export_model", "feature_usage", "audit_shortcuts"} | REPORT
@@ -23,7 +23,7 @@ def dry_run(folder, **options):
     done = paraboost("run", "--", "--dry-run", "--printshellcmds", cwd=folder, **options)
     told = done.stdout + done.stderr
     rules = set(re.findall(r"^(\w+) +\d+$", told, re.MULTILINE)) - {"all", "total"}
-    return rules, set(re.findall(r"steps\.train .*/systems/(\S+)\.json", told))
+    return rules, set(re.findall(r"rules\.train .*/systems/(\S+)\.json", told))
 
 
 def replace_recording(folder):
@@ -114,7 +114,7 @@ def test_an_edited_module_reruns_the_rules_that_import_it(finished, edited_check
 
 
 def test_an_edit_to_the_reading_of_tables_extracts_and_trains_nothing(finished, edited_checkout):
-    rules, _ = dry_run(finished, env=edited_checkout("corpus/formats/numbers.py"))
+    rules, _ = dry_run(finished, env=edited_checkout("ingest/formats/delimited.py"))
     assert rules.isdisjoint({"extract_features", "train"})
 
 

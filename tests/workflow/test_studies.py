@@ -7,9 +7,9 @@ import yaml
 from experiments import QUICK, edit_table, read_rows, read_table, run_workflow, write_clip, write_config, write_table
 
 import paraboost
+from paraboost.commands.check import summary
 from paraboost.core.errors import ParaboostError
-from paraboost.experiment.study import Study
-from paraboost.experiment.summary import summary
+from paraboost.workflow.study import Study
 
 PITCHES = {"quiet": 120, "glad": 150, "tense": 190}  # the second corpus calls `calm` quiet
 

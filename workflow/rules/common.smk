@@ -1,7 +1,7 @@
 # What the rules share. A {split} is one split or a run of them, such as 1-10, and {models} is a batch of models.
 # Inputs named `code` and those from `settings` are small files that change only when the code or the settings do.
 
-from paraboost.experiment.study import memory, minutes, threads_for
+from paraboost.workflow.study import memory, minutes, threads_for
 
 ENVIRONMENT = "../../envs/paraboost.yaml"
 FOLDER = r"[\w.+-]+"

@@ -23,7 +23,7 @@ rule extract_features:
     message:
         "{wildcards.corpus}, {wildcards.features}, shard {wildcards.shard}"
     shell:
-        "{params.python} -m paraboost.steps.extract_features"
+        "{params.python} -m paraboost.workflow.rules.extract_features"
         " --shard {input.shard:q} --recordings {input.recordings:q} --stores {params.stores:q}"
         " --cache {params.cache:q}"
         " --output {output:q} --log {log:q} --threads {threads}"
@@ -49,6 +49,6 @@ rule measure_recordings:
     message:
         "{wildcards.corpus}"
     shell:
-        "{params.python} -m paraboost.steps.measure_recordings"
+        "{params.python} -m paraboost.workflow.rules.measure_recordings"
         " --recordings {input.recordings:q}"
         " --output {output:q} --log {log:q} --threads {threads}"

@@ -26,7 +26,7 @@ rule feature_usage:
     message:
         "{wildcards.task}"
     shell:
-        "{params.python} -m paraboost.steps.feature_usage"
+        "{params.python} -m paraboost.workflow.rules.feature_usage"
         " --task {input.task:q} --systems {input.systems:q} --stores {params.stores:q}"
         " --selection {input.selection:q} --tests {input.tests:q}"
         " --output {output:q} --log {log:q} --threads {threads}"
@@ -52,7 +52,7 @@ rule audit_shortcuts:
     message:
         "{wildcards.task}"
     shell:
-        "{params.python} -m paraboost.steps.audit_shortcuts"
+        "{params.python} -m paraboost.workflow.rules.audit_shortcuts"
         " --task {input.task:q} --outcome {input.outcome:q} --properties {input.properties:q}"
         " --output {output:q} --log {log:q}"
 
@@ -80,7 +80,7 @@ rule report_task:
     message:
         "{wildcards.task}"
     shell:
-        "{params.python} -m paraboost.steps.report_task"
+        "{params.python} -m paraboost.workflow.rules.report_task"
         " --outcome {input.outcome:q} --usage {input.usage:q} --shortcuts {input.shortcuts:q}"
         " --purposes {input.purposes:q} --variants {input.variants:q}"
         " --output {output:q} --log {log:q} --threads {threads}"
@@ -106,7 +106,7 @@ rule publish_task:
     message:
         "{wildcards.task}"
     shell:
-        "{params.python} -m paraboost.steps.publish_task"
+        "{params.python} -m paraboost.workflow.rules.publish_task"
         " --name {wildcards.task:q} --digest {input.digest:q} --report {input.report:q} --model {input.model:q}"
         " --results {params.results:q} --wanted {output.files:q}"
         " --output {output.receipt:q} --log {log:q}"
@@ -132,7 +132,7 @@ rule report:
     message:
         "report.html"
     shell:
-        "{params.python} -m paraboost.steps.report"
+        "{params.python} -m paraboost.workflow.rules.report"
         " --settings {input.settings:q} --reports {input.reports:q} --results {params.results:q}"
         " --wanted {output.files:q}"
         " --output {output.receipt:q} --log {log:q}"

@@ -27,7 +27,7 @@ rule predict_test:
     message:
         "{wildcards.task}, {wildcards.system}, split {wildcards.split}, models {wildcards.models}"
     shell:
-        "{params.python} -m paraboost.steps.predict_test"
+        "{params.python} -m paraboost.workflow.rules.predict_test"
         " --task {input.task:q} --system {input.system:q} --degraded {input.degraded:q} --stores {params.stores:q}"
         " --draws {input.draws:q} --votes {input.votes:q} --splits {wildcards.split} --models {wildcards.models}"
         " --output {output:q} --log {log:q} --threads {threads}"
@@ -56,7 +56,7 @@ rule gather:
     message:
         "{wildcards.task}"
     shell:
-        "{params.python} -m paraboost.steps.gather"
+        "{params.python} -m paraboost.workflow.rules.gather"
         " --task {input.task:q} --described {input.described:q} --degraded {input.degraded:q}"
         " --selection {input.selection:q} --tests {input.tests:q}"
         " --output {output:q} --log {log:q}"
@@ -87,7 +87,7 @@ rule export_model:
     message:
         "{wildcards.task}"
     shell:
-        "{params.python} -m paraboost.steps.export_model"
+        "{params.python} -m paraboost.workflow.rules.export_model"
         " --task {input.task:q} --study {input.study:q} --systems {input.systems:q} --stores {params.stores:q}"
         " --selection {input.selection:q} --properties {input.properties:q}"
         " --output {output:q} --log {log:q} --threads {threads}"

@@ -23,7 +23,7 @@ rule resample:
     message:
         "{wildcards.task}, {wildcards.sampling}, split {wildcards.split}"
     shell:
-        "{params.python} -m paraboost.steps.resample"
+        "{params.python} -m paraboost.workflow.rules.resample"
         " --task {input.task:q} --sampling {input.sampling:q} --stores {params.stores:q}"
         " --splits {wildcards.split}"
         " --output {output:q} --log {log:q} --threads {threads}"
@@ -52,7 +52,7 @@ rule train:
     message:
         "{wildcards.task}, {wildcards.system}, split {wildcards.split}, models {wildcards.models}"
     shell:
-        "{params.python} -m paraboost.steps.train"
+        "{params.python} -m paraboost.workflow.rules.train"
         " --task {input.task:q} --system {input.system:q} --stores {params.stores:q} --draws {input.draws:q}"
         " --splits {wildcards.split} --models {wildcards.models}"
         " --output {output:q} --log {log:q} --threads {threads}"
@@ -80,7 +80,7 @@ rule vote:
     message:
         "{wildcards.task}, {wildcards.system}, split {wildcards.split}"
     shell:
-        "{params.python} -m paraboost.steps.vote"
+        "{params.python} -m paraboost.workflow.rules.vote"
         " --task {input.task:q} --system {input.system:q} --smoothed {input.smoothed:q}"
         " --tallies {input.tallies:q} --splits {wildcards.split}"
         " --output {output:q} --log {log:q}"
@@ -107,6 +107,6 @@ rule select_systems:
     message:
         "{wildcards.task}"
     shell:
-        "{params.python} -m paraboost.steps.select_systems"
+        "{params.python} -m paraboost.workflow.rules.select_systems"
         " --task {input.task:q} --selecting {input.selecting:q} --votes {input.votes:q}"
         " --output {output:q} --log {log:q}"

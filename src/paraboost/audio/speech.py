@@ -46,12 +46,12 @@ def parse_segment(how: object) -> str | float:
         seconds = math.nan
     if not SHORTEST_PIECE_SECONDS <= seconds < math.inf:
         raise ParaboostError(
-            f"segment: {how!r} is no way to cut; give `{PAUSES}`, or seconds ({SHORTEST_PIECE_SECONDS} or more)"
+            f"segment: {how!r} is no way to cut", cure=f"give `{PAUSES}`, or seconds ({SHORTEST_PIECE_SECONDS} or more)"
         )
     return seconds
 
 
-def find_pieces(source: Source, how: str | float = PAUSES) -> Iterator[Span]:
+def cut_recording(source: Source, how: str | float = PAUSES) -> Cut:
     """The start and end of each piece of a recording, in the recording's seconds.
 
     Parameters
@@ -62,14 +62,9 @@ def find_pieces(source: Source, how: str | float = PAUSES) -> Iterator[Span]:
 
     Examples
     --------
-    >>> list(find_pieces(Source(Path("seven-seconds.wav")), 3))  # doctest: +SKIP
+    >>> cut_recording(Source(Path("seven-seconds.wav")), 3).pieces  # doctest: +SKIP
     [(0.0, 3.0), (3.0, 7.0)]
     """
-    return iter(cut_recording(source, how).pieces)
-
-
-def cut_recording(source: Source, how: str | float = PAUSES) -> Cut:
-    """`find_pieces`, with what else the pass over the recording has shown."""
     from paraboost.audio import voicing
     from paraboost.audio.decoding import at_rate
     from paraboost.audio.recording import Recording

@@ -1,7 +1,8 @@
 """The one exception that bad input raises."""
 
+import difflib
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 SHOWN_OFFENDERS = 10
@@ -12,12 +13,21 @@ NARRATED = "PARABOOST_NARRATED"  # set where the run itself tells of a failed jo
 
 
 class ParaboostError(ValueError):
-    """Something the user can mend. The message names the file or key, the value and the cure."""
+    """Something the user can mend. The message names the file or key and the value, and then the cure."""
 
+    def __init__(self, *problems: str, cure: str = "") -> None:
+        super().__init__(*problems)
+        self.cure = cure  # given apart where a caller words the problem in its own way
 
-class _SeveralProblemsError(ParaboostError):
+    @property
+    def problems(self) -> list[str]:
+        """A line for each."""
+        return [f"{problem}; {self.cure}" if self.cure else problem for problem in self.args]
+
     def __str__(self) -> str:
-        return f"{len(self.args[0])} problems:" + "".join(f"\n  - {problem}" for problem in self.args[0])
+        if len(self.args) == 1:
+            return self.problems[0]
+        return f"{len(self.args)} problems:" + "".join(f"\n  - {problem}" for problem in self.problems)
 
 
 def tell(line: str) -> None:
@@ -33,13 +43,26 @@ def listing(offenders: Iterable[object]) -> str:
     return ", ".join(names[:SHOWN_OFFENDERS]) + (f" and {hidden} more" if hidden > 0 else "")
 
 
+def nearest(word: str, known: Iterable[str], key: Callable[[str], str] = str.lower, alike: float = 0.6) -> str | None:
+    """The known word that this one most resembles, once both have been through `key`."""
+    by_key = {key(other): other for other in known}
+    matches = difflib.get_close_matches(key(word), by_key, n=1, cutoff=alike)
+    return by_key[matches[0]] if matches else None
+
+
+def suggestion(word: str, known: Iterable[str], key: Callable[[str], str] = str.lower, otherwise: str = "") -> str:
+    """The cure for an unknown word: the nearest known one, or else `otherwise` or a list of them."""
+    known = list(known)
+    if near := nearest(word, known, key):
+        return f"did you mean {near!r}?"
+    return otherwise or f"choose from {listing(known)}"
+
+
 def raise_all(problems: Iterable[str]) -> None:
     """Raise one error that lists every problem, if there is any."""
     distinct = list(dict.fromkeys(problems))
-    if len(distinct) == 1:
-        raise ParaboostError(distinct[0])
     if distinct:
-        raise _SeveralProblemsError(distinct)
+        raise ParaboostError(*distinct)
 
 
 @contextmanager
@@ -48,7 +71,7 @@ def collecting(problems: list[str]) -> Iterator[None]:
     try:
         yield
     except ParaboostError as error:
-        problems += error.args[0] if isinstance(error, _SeveralProblemsError) else [str(error)]
+        problems += error.problems
 
 
 def explain(error: BaseException) -> str | None:

@@ -2,11 +2,14 @@
 
 import hashlib
 import json
+import os
 import re
 from functools import cache
 from pathlib import Path
 
-_SOURCE_ROOT = Path(__file__).parents[2]
+import xxhash
+
+PACKAGE = Path(__file__).parents[1]
 # A pattern is twenty times faster than `ast`, and every process pays for this. The linter keeps imports absolute.
 _IMPORT = re.compile(r"^\s*(?:from (paraboost[\w.]*) import (\([^)]*\)|.*)|import (paraboost[\w.]*))", re.MULTILINE)
 
@@ -22,7 +25,7 @@ def digest(*parts: object) -> str:
 
 @cache
 def _source(module: str) -> str | None:
-    path = _SOURCE_ROOT.joinpath(*module.split(".")).with_suffix(".py")
+    path = PACKAGE.parent.joinpath(*module.split(".")).with_suffix(".py")
     return path.read_text(encoding="utf-8") if path.is_file() else None
 
 
@@ -48,3 +51,16 @@ def imported_modules(*modules: str, without: frozenset[str] = frozenset()) -> se
 def code_digest(*modules: str, without: frozenset[str] = frozenset()) -> str:
     """Changes whenever one of these modules, or one that it imports, is edited. Imports of `without` are ignored."""
     return digest({module: _source(module) for module in imported_modules(*modules, without=without)})
+
+
+@cache
+def folders_digest(*folders: str) -> str:
+    """Changes whenever any file in these folders of the package does: a module, a template or a model's weights."""
+    hasher = xxhash.xxh3_128()
+    for folder in folders:
+        for parent, subfolders, names in os.walk(PACKAGE / folder):
+            subfolders[:] = sorted(name for name in subfolders if name[0] not in "._")
+            for name in sorted(name for name in names if name[0] != "."):
+                path = Path(parent, name)
+                hasher.update(bytes(path.relative_to(PACKAGE)) + path.read_bytes())
+    return hasher.hexdigest()

@@ -11,7 +11,7 @@ OneOrMore = Annotated[AnyNumberOf[Item], Field(min_length=1)]
 TypedPath = Annotated[Path, BeforeValidator(lambda path: path.replace("\\", "/") if isinstance(path, str) else path)]
 
 
-class Section(BaseModel):
+class ConfigSection(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")

@@ -37,3 +37,11 @@ def print_csv(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[Any
     writer.writerows(
         [guarded(cell) if isinstance(cell, str) else cell if cell == cell else None for cell in row] for row in rows
     )
+
+
+def arff_text(text: str) -> str:
+    """A name or value, quoted and escaped where Weka needs it."""
+    if re.fullmatch(r"[A-Za-z][\w.\[\]/-]*", text, re.ASCII):
+        return text
+    escaped = re.sub(r"""([\\'"%])""", r"\\\1", text)
+    return "'" + escaped.replace("\n", r"\n").replace("\r", r"\r").replace("\t", r"\t") + "'"

@@ -1,1 +1,1 @@
-"""Tables, audio, events, feature files, splits, the demo voices and downloads."""
+"""The table of clips, how its cells are compared, and its splits."""

@@ -4,8 +4,8 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from paraboost.core.clips import Clip
 from paraboost.core.types import DEFAULT_RATE
+from paraboost.corpus.clips import Clip
 
 
 def _samples(clip: Clip) -> tuple[int, float]:

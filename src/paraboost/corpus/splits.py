@@ -7,9 +7,9 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import chain
 
 from paraboost.core import limits
-from paraboost.core.clips import Clip
 from paraboost.core.errors import ParaboostError, listing
 from paraboost.core.types import Split
+from paraboost.corpus.clips import Clip
 from paraboost.corpus.sharing import recording_of, shared_audio, sharing_pairs
 
 __all__ = ["Splitter", "hold_out", "joined_speakers", "linked_groups", "shared_audio"]

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr
 
-from paraboost.corpus.formats.numbers import parse_numbers
-from paraboost.corpus.formats.spelling import header_words, text_key
-from paraboost.corpus.init.vocabulary import LABEL_WORD, are_class_words, means_control
-from paraboost.evaluation.catalogue import LARGE_GAP, METRICS, NOTABLE_GAP
-from paraboost.evaluation.intervals import LEVEL, Bootstrap, Resampled
+from paraboost.corpus.class_words import LABEL_WORD, are_class_words, means_control
+from paraboost.corpus.numbers import parse_numbers
+from paraboost.corpus.spelling import header_words, text_key
 from paraboost.evaluation.outcome import TaskOutcome
 from paraboost.evaluation.scoring import TaskScores
 from paraboost.evaluation.units import Units, distinct
+from paraboost.stats.catalogue import LARGE_GAP, METRICS, NOTABLE_GAP
+from paraboost.stats.intervals import LEVEL, Bootstrap, Resampled
 
 MOST_LEVELS = 8  # a column of numbers with more values than this is cut into ranges
 SHOWN_RANGES = 4

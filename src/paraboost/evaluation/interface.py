@@ -8,11 +8,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from paraboost.evaluation.catalogue import METRICS
-from paraboost.evaluation.intervals import Bootstrap, Estimate, Resampled
 from paraboost.evaluation.outcome import Predictions, TaskOutcome
-from paraboost.evaluation.paired import Comparison, Parts, paired_test
 from paraboost.evaluation.units import Units, distinct
+from paraboost.stats.catalogue import METRICS
+from paraboost.stats.intervals import Bootstrap, Estimate, Resampled
+from paraboost.stats.paired import Comparison, Parts, paired_test
 
 Measure = Callable[[Units, Bootstrap], Resampled]
 

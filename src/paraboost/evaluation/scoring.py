@@ -8,14 +8,14 @@ from typing import Literal
 
 import numpy as np
 
-from paraboost.evaluation.catalogue import METRICS
 from paraboost.evaluation.interface import Scoring
-from paraboost.evaluation.intervals import Estimate, Resampled
 from paraboost.evaluation.outcome import VOICE, Predictions, SystemOutcome, TaskOutcome
-from paraboost.evaluation.paired import Comparison, Parts, holm, paired_test
 from paraboost.evaluation.units import Units
 from paraboost.kernels.threads import thread_map
 from paraboost.learners.table import learner
+from paraboost.stats.catalogue import METRICS
+from paraboost.stats.intervals import Estimate, Resampled
+from paraboost.stats.paired import Comparison, Parts, holm, paired_test
 
 Partition = Literal["dev", "test"]
 Pair = tuple[str, str]

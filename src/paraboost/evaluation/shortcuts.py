@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from paraboost.audio.properties import PROPERTIES, RECORDING_PROPERTIES
-from paraboost.evaluation.catalogue import METRICS
 from paraboost.evaluation.interface import Standing
 from paraboost.evaluation.outcome import Predictions
 from paraboost.evaluation.scoring import TaskScores
 from paraboost.evaluation.units import Units
+from paraboost.stats.catalogue import METRICS
 
 TOGETHER = "set of properties"
 EXPLAINING_SHARE = 0.7  # of the voice's lead over chance

@@ -9,8 +9,8 @@ import numpy as np
 from paraboost.features.glossary import Meaning, describe
 
 if TYPE_CHECKING:
-    from paraboost.evaluation.effects import Effect
-    from paraboost.evaluation.family_scores import FamilyScores
+    from paraboost.stats.effects import Effect
+    from paraboost.stats.family_scores import FamilyScores
 
 CHANCE_QUANTILE = 0.99
 TOP_FEATURES = 15

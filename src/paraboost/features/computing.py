@@ -4,15 +4,16 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from functools import cached_property
+from numbers import Number, Real
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
-from paraboost.audio.decoding import read_audio, read_clip, read_clips
-from paraboost.core.clips import NamedSource
+from paraboost.audio.decoding import prepare_samples, read_clip, read_clips
 from paraboost.core.errors import ParaboostError
 from paraboost.core.types import Source
+from paraboost.corpus.clips import NamedSource
 from paraboost.features.assembly import Assembly
 from paraboost.features.sets import FeatureSettings, feature_set
 from paraboost.features.versions import compute_versions
@@ -45,13 +46,8 @@ def feature_names(settings: FeatureSettings) -> list[str]:
     return Extractor(settings).assembly.names
 
 
-def compute_source(source: Source, settings: FeatureSettings) -> np.ndarray:
-    """Float32 (rows, features) of one recording or segment."""
-    return compute_samples(read_audio(source, settings.rate), settings, str(source))
-
-
 def compute_samples(samples: np.ndarray, settings: FeatureSettings, name: str = SAMPLES) -> np.ndarray:
-    """The same for mono float32 at `settings.rate`."""
+    """Float32 (rows, features) of mono float32 at `settings.rate`."""
     return Extractor(settings)(samples, name)
 
 
@@ -137,3 +133,30 @@ def with_progress(clips: Iterable[Result], count: int | None) -> Iterable[Result
     from tqdm import tqdm
 
     return tqdm(clips, total=count, unit="clip", leave=False)
+
+
+def given_samples(source: Any, given_rate: float | None, rate: int) -> np.ndarray | None:
+    """Mono float32 at `rate` if a user's argument is an array of samples, and None if it names recordings."""
+    if not _is_samples(source):
+        if given_rate is not None:
+            raise ParaboostError(
+                f"rate: {given_rate} describes an array of samples, and files state their own; drop it"
+            )
+        return None
+    if given_rate is None:
+        raise ParaboostError("rate: an array of samples needs its sampling rate; add it, as in rate=16000")
+    if not isinstance(given_rate, Real):
+        raise ParaboostError(f"rate: {given_rate!r} is not a number; give it in Hz, as in rate=16000")
+    try:
+        samples = np.asarray(source)
+    except ValueError:
+        raise ParaboostError("samples: these arrays differ in length; give one recording at a time") from None
+    return prepare_samples(samples, given_rate, rate)
+
+
+def _is_samples(source: Any) -> bool:
+    if isinstance(source, list | tuple):
+        return bool(source) and _is_samples(source[0])
+    if hasattr(source, "columns"):  # a DataFrame is a table, even if its files are named by numbers
+        return False
+    return isinstance(source, Number) or (hasattr(source, "__array__") and np.asarray(source).dtype.kind not in "OUT")

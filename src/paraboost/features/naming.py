@@ -66,9 +66,3 @@ def frames141_names() -> list[str]:
     contours = [*cepstral, *suffixed(cepstral, "_de"), *suffixed(cepstral, "_de_de")]
     contours += [*pitch, *suffixed(pitch, "_de"), "pcm_zcr", "pcm_zcr_de"]
     return contours + [f"{contour}_{name}" for contour in contours for name in ("stddev", "amean")]
-
-
-def split_name(name: str) -> tuple[str, str]:
-    """Any feature's descriptor and functional; the functional is "" if the name ends in none of ours."""
-    descriptor, _, functional = name.rpartition("_")
-    return (descriptor, functional) if descriptor and functional in FUNCTIONALS else (name, "")

@@ -1,19 +1,21 @@
 """The table of feature sets, and the settings that decide a clip's features. Looking a set up imports nothing heavy."""
 
-import difflib
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from paraboost.core.errors import ParaboostError
+from paraboost.core.errors import ParaboostError, suggestion
 from paraboost.core.types import DEFAULT_RATE
 from paraboost.core.users_code import names_users_code
 from paraboost.features.combining import Subset, Union
 from paraboost.features.interface import FeatureSet
 from paraboost.features.own_function import OwnFunction
+
+if TYPE_CHECKING:
+    from paraboost.audio.degrading import AugmentOptions
 
 _WHISPERS = ("whisper-tiny", "whisper-base", "whisper-small", "whisper-medium", "whisper-turbo")
 
@@ -42,11 +44,8 @@ def feature_set(name: str) -> FeatureSet:
         return members[0] if len(members) == 1 else Union(name, members)
     unknown = next((piece for piece in name.split("+") if _single(piece) is None), name)
     known = known_names()
-    if nearest := difflib.get_close_matches(unknown.lower(), known, n=1):
-        cure = f"did you mean {nearest[0]!r}?"
-    else:
-        cure = f"choose from {', '.join(known)}, or name your own as module:function"
-    raise ParaboostError(f"features: there is no feature set {unknown!r}; {cure}")
+    cure = suggestion(unknown, known, otherwise=f"choose from {', '.join(known)}, or name your own as module:function")
+    raise ParaboostError(f"features: there is no feature set {unknown!r}", cure=cure)
 
 
 def frame_form(name: str) -> str:
@@ -126,10 +125,15 @@ class FeatureSettings:
         if not any(self.degradation_options.values()):
             return settings
         from paraboost.audio.degrading import options_identity
-        from paraboost.features.versions import augment_options
 
-        folders = self.degradation_options | {"identity": options_identity(augment_options(self))}
+        folders = self.degradation_options | {"identity": options_identity(self.checked_augment_options())}
         return replace(settings, degradation_options=folders)
+
+    def checked_augment_options(self) -> "AugmentOptions":
+        """`degradation_options` without the digest of the user's folders, which they also hold."""
+        from paraboost.audio.degrading import AugmentOptions
+
+        return AugmentOptions(**{key: value for key, value in self.degradation_options.items() if key != "identity"})
 
     def parts(self) -> "list[FeatureSettings]":
         """The settings that are really extracted: those of a subset's whole set, or of a union's members."""

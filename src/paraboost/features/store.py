@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from paraboost.audio.preparing import UNPREPARED
-from paraboost.core.clips import Clip
 from paraboost.core.errors import ParaboostError
 from paraboost.core.fingerprint import code_digest, digest
+from paraboost.corpus.clips import Clip
 from paraboost.features.assembly import Assembly
 from paraboost.features.packs import SUFFIX, DamagedError, Pack
 from paraboost.features.sets import FeatureSettings, feature_set

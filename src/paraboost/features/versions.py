@@ -31,17 +31,12 @@ def compute_versions(samples: np.ndarray, parts: Sequence[FeatureSettings], name
     def prepared(degradation: str, options: AugmentOptions, how: str) -> np.ndarray:
         return prepare(degraded(degradation, options), rate, how)
 
-    audio = [(part.degradation or "", augment_options(part), part.prepare) for part in parts]
+    audio = [(part.degradation or "", part.checked_augment_options(), part.prepare) for part in parts]
     matrices = {
         index: _computed(prepared(*audio[index]), parts[index], name)
         for index in sorted(range(len(parts)), key=lambda index: str(audio[index]))
     }
     return [matrices[index] for index in range(len(parts))]
-
-
-def augment_options(settings: FeatureSettings) -> AugmentOptions:
-    """The user's folders among `degradation_options`, which also hold the digest of those folders."""
-    return AugmentOptions(**{key: value for key, value in settings.degradation_options.items() if key != "identity"})
 
 
 def _computed(samples: np.ndarray, part: FeatureSettings, name: str) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Annotated, Literal
 
 import numpy as np
@@ -11,11 +10,11 @@ from annotated_types import Interval, Len
 from paraboost.core.examples import Examples
 from paraboost.learners.arrays import check_scaling_and_stops, checked, stop_indices, stops_up_to
 from paraboost.learners.blocks import margins_by_stop
+from paraboost.learners.dnn_layers import Layers, layers_of, parameter_count
 from paraboost.learners.interface import Cost, Count, LearnerKind, Model, Options, Training
 from paraboost.learners.outputs import answers_of_all, check_target
 from paraboost.learners.sample import samples, standardised
 
-Layers = list[tuple[np.ndarray, np.ndarray]]  # weights (inputs, outputs) and biases
 Widths = Annotated[tuple[Annotated[int, Interval(ge=1, le=8192)], ...], Len(1, 32)]
 
 
@@ -60,20 +59,6 @@ def fit(training: Training, options: Options, stops: Sequence[float]) -> list[Mo
     from paraboost.learners.dnn_training import train  # numba is slow to import, and prediction needs none
 
     return [train(sample, options, stops) for sample in samples(training)]
-
-
-def parameter_count(widths: Sequence[int]) -> int:
-    return sum((inputs + 1) * outputs for inputs, outputs in pairwise(widths))
-
-
-def layers_of(parameters: np.ndarray, widths: Sequence[int]) -> Layers:
-    """Views of one flat vector. `widths` runs from the input to the output."""
-    layers, start = [], 0
-    for inputs, outputs in pairwise(widths):
-        layer = parameters[start : start + (inputs + 1) * outputs].reshape(inputs + 1, outputs)
-        layers.append((layer[:-1], layer[-1]))
-        start += layer.size
-    return layers
 
 
 def _forward(layers: Layers, values: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from paraboost.core.errors import ParaboostError
 from paraboost.kernels.jit import fast_kernel
 from paraboost.learners.blocks import cut, sum_over
-from paraboost.learners.dnn import layers_of, parameter_count
+from paraboost.learners.dnn_layers import layers_of, parameter_count
 from paraboost.learners.interface import REGRESSION, Model, Options
 from paraboost.learners.outputs import target_arrays
 from paraboost.learners.sample import Sample, fit_scaling, standardised

@@ -1,11 +1,10 @@
 """The table of learners. Looking one up is cheap: each imports numba or scikit-learn only when it works."""
 
-import difflib
 from importlib import import_module
 from pkgutil import resolve_name
 from typing import cast
 
-from paraboost.core.errors import ParaboostError
+from paraboost.core.errors import ParaboostError, suggestion
 from paraboost.core.users_code import names_users_code
 from paraboost.learners.interface import Learner, LearnerKind
 
@@ -33,8 +32,7 @@ def learner(name: str) -> LearnerKind:
         return LEARNERS[name]
     if names_users_code(name):
         return _RIVAL
-    nearest = difflib.get_close_matches(name.lower(), LEARNERS, n=1)
-    cure = f"did you mean {nearest[0]!r}?" if nearest else f"use {', '.join(LEARNERS)}, or 'module:Class' for your own"
+    cure = suggestion(name, LEARNERS, otherwise=f"use {', '.join(LEARNERS)}, or 'module:Class' for your own")
     raise ParaboostError(f"learners: {name!r} is not known; {cure}")
 
 

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from paraboost.core.clips import Clip, NamedSource
 from paraboost.core.errors import ParaboostError, listing, raise_all
 from paraboost.core.types import Source
-from paraboost.corpus.file_features import file_features
-from paraboost.corpus.findings import Findings
-from paraboost.corpus.formats.feature_files import SUFFIXES, open_feature_files
-from paraboost.corpus.reading import read_corpus
-from paraboost.corpus.settings import Corpus
-from paraboost.corpus.sources import as_items
-from paraboost.features.extraction import Columns
+from paraboost.corpus.clips import Clip, NamedSource
+from paraboost.ingest.file_features import file_features
+from paraboost.ingest.findings import Findings
+from paraboost.ingest.formats.feature_files import SUFFIXES, open_feature_files
+from paraboost.ingest.reading import read_corpus
+from paraboost.ingest.settings import Corpus
+from paraboost.ingest.sources import as_items
+from paraboost.ingest.table.roles import Choices
 from paraboost.kernels.threads import available_cores
 from paraboost.model.contents import Contents, features_digest
 from paraboost.model.hearing import Heard
@@ -27,7 +27,7 @@ from paraboost.model.queries import Query
 class FeatureTable:
     """It lists its clips and columns as `corpus.sources.SourceList` does for recordings."""
 
-    def __init__(self, model: Contents, items: Any, columns: Columns | None) -> None:
+    def __init__(self, model: Contents, items: Any, columns: Choices | None) -> None:
         if len(model.feature_sets) > 1:
             raise ParaboostError("this model combines features from files and from audio; train it on one of the two")
         ((self._settings, learnt),) = model.feature_sets
@@ -68,7 +68,7 @@ class FeatureTable:
         return self._rows[clip][:, self._order]
 
 
-def _with_labels(columns: Columns, paths: list[Path], learnt: list[str], cache: Path) -> dict[str, str | None]:
+def _with_labels(columns: Choices, paths: list[Path], learnt: list[str], cache: Path) -> dict[str, str | None]:
     """`columns`, after marking as a label each column of numbers that the model did not learn from, such as `age`."""
     named = [header or name for name, header in columns.items()]
     others: set[str] = set()

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from paraboost.audio.speech import PAUSES, parse_segment
-from paraboost.core.clips import NamedSource
 from paraboost.core.errors import ParaboostError, raise_all
-from paraboost.corpus.sources import SourceList, has_channels, list_sources, track_name
-from paraboost.evaluation.words import counted, in_words
-from paraboost.features.extraction import Columns, has_segments
+from paraboost.core.words import counted, in_words
+from paraboost.corpus.clips import NamedSource, has_segments
 from paraboost.features.normalising import refuse_too_few
 from paraboost.features.sets import feature_set
+from paraboost.ingest.sources import SourceList, has_channels, list_sources, track_name
+from paraboost.ingest.table.roles import Choices
 from paraboost.model.answering import Answered, answer
 from paraboost.model.contents import Contents
 from paraboost.model.explaining import Explainer
@@ -33,7 +33,7 @@ class Options:
     frames: bool = False
     segment: str | float | None = None
     explain: bool = False
-    columns: Columns | None = None
+    columns: Choices | None = None
     functions: Sequence[str] = ()
     unit: str | None = None
 

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 import soundfile
 
-from paraboost.core.clips import NamedSource
 from paraboost.core.errors import ParaboostError
 from paraboost.core.types import Source
-from paraboost.corpus.sources import SourceList
-from paraboost.features.computing import SAMPLES
-from paraboost.features.extraction import Columns, given_samples
+from paraboost.corpus.clips import NamedSource
+from paraboost.features.computing import SAMPLES, given_samples
+from paraboost.ingest.sources import SourceList
+from paraboost.ingest.table.roles import Choices
 from paraboost.model.contents import Contents
 from paraboost.model.predicting import Options, Prediction
 from paraboost.model.queries import Messages, Speakers
@@ -46,7 +46,7 @@ class Predictor(Contents):
         segment: str | float | None = None,
         explain: bool = False,
         rate: float | None = None,
-        columns: Columns | None = None,
+        columns: Choices | None = None,
         extractor: str | Sequence[str] = (),
     ) -> "pd.DataFrame":
         """Label recordings.

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from paraboost.audio.speech import Cut, cut_recording
-from paraboost.core.clips import NamedSource
 from paraboost.core.errors import ParaboostError, listing
 from paraboost.core.types import Source
-from paraboost.corpus.formats.tables import text_key
+from paraboost.corpus.clips import NamedSource
+from paraboost.corpus.spelling import text_key
 from paraboost.kernels.threads import available_cores, thread_map
 from paraboost.model.contents import Study
 from paraboost.training.covariates import Covariate

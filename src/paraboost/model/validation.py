@@ -122,4 +122,4 @@ def validate(model: Contents) -> None:
             _require(how is None or parse_segment(how), "segments")
         _require(_finite(model.study.longest_seconds, model.study.training_mean), "description of the training data")
     except ParaboostError as error:  # its cure is meant for a config
-        raise ValueError(str(error).partition(";")[0]) from None
+        raise ValueError(error.args[0]) from None

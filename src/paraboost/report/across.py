@@ -10,7 +10,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from paraboost.report import canvas
 from paraboost.report.canvas import Plot
-from paraboost.report.tables import Table
+from paraboost.report.tables import ResultTable
 
 LISTED = 123  # as in the 2013 paper, for 6373 features
 LISTED_SHARE = 0.1  # at most, so that a small set's two ends stay apart
@@ -55,7 +55,7 @@ def _ends(ranking: Ranking) -> dict[str, list[str]]:
     }
 
 
-def overlap_tables(rankings: dict[str, Ranking]) -> list[Table]:
+def overlap_tables(rankings: dict[str, Ranking]) -> list[ResultTable]:
     ends = {task: _ends(ranking) for task, ranking in rankings.items()}
     features = {task: set(ranking["names"]) for task, ranking in rankings.items()}
     pairs = []
@@ -73,11 +73,11 @@ def overlap_tables(rankings: dict[str, Ranking]) -> list[Table]:
         "that tie (a tenth of a smaller set), beside what unrelated lists would share."
     )
     columns = ["task", "other task", "most used shared", "most by chance", "least used shared", "least by chance"]
-    overlap = Table("usage_overlap", "Overlap between tasks", note, columns, pairs, shown_rows=30)
+    overlap = ResultTable("usage_overlap", "Overlap between tasks", note, columns, pairs, shown_rows=30)
     return [overlap, *filter(None, (_shared(rankings, ends, end) for end in ("most", "least")))]
 
 
-def _shared(rankings: dict[str, Ranking], ends: dict[str, dict[str, list[str]]], end: str) -> Table | None:
+def _shared(rankings: dict[str, Ranking], ends: dict[str, dict[str, list[str]]], end: str) -> ResultTable | None:
     """A task does not count for a feature that is an artefact there, as loudness is once the level has been set."""
     times: Counter[str] = Counter()
     members: dict[str, dict[str, str]] = {}
@@ -93,4 +93,4 @@ def _shared(rankings: dict[str, Ranking], ends: dict[str, dict[str, list[str]]],
         if count > 1
     ]
     title, columns = f"Among the {end} used in several tasks", ["feature", "tasks", "which", "in words"]
-    return Table(f"{end}_used_features", title, "", columns, rows, shown_rows=15) if rows else None
+    return ResultTable(f"{end}_used_features", title, "", columns, rows, shown_rows=15) if rows else None

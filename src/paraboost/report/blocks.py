@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from paraboost.report.canvas import Plot
-from paraboost.report.tables import Table
+from paraboost.report.tables import ResultTable
 
 
 @dataclass(frozen=True)
@@ -12,10 +12,10 @@ class Folded:
     """What the page shows on a click."""
 
     title: str
-    blocks: Sequence[Table | Plot | None]
+    blocks: Sequence[ResultTable | Plot | None]
 
 
-Block = Table | Plot | Folded | str | None  # text is a paragraph
+Block = ResultTable | Plot | Folded | str | None  # text is a paragraph
 
 
 @dataclass(frozen=True)

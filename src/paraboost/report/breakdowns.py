@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from paraboost.evaluation.catalogue import METRICS
+from paraboost.core.words import in_words
 from paraboost.evaluation.groups import (
     MISSING,
     SEVERAL,
@@ -15,13 +15,13 @@ from paraboost.evaluation.groups import (
     widest_gap,
     without_audio,
 )
-from paraboost.evaluation.metrics import accuracy
 from paraboost.evaluation.scoring import TaskScores
 from paraboost.evaluation.units import Units, distinct
-from paraboost.evaluation.words import in_words
 from paraboost.report.blocks import Section
 from paraboost.report.systems import as_score, heading, value_text
-from paraboost.report.tables import Score, Table
+from paraboost.report.tables import ResultTable, Score
+from paraboost.stats.catalogue import METRICS
+from paraboost.stats.metrics import accuracy
 
 SHOWN_LEVELS = 40
 CLASS_COUNTS = "of each class"
@@ -63,7 +63,7 @@ def _class_counts(scores: TaskScores, units: Units) -> str:
     return ", ".join(f"{scores.outcome.classes[at]} {np.sum(units.truth == at):,}" for at in distinct(units.truth))
 
 
-def speakers_table(scores: TaskScores) -> Table | None:
+def speakers_table(scores: TaskScores) -> ResultTable | None:
     outcome, scoring, metric = scores.outcome, scores.scoring, scores.headline
     if scoring.unit == "speaker" or all(clip.speaker is None for clip in outcome.clips):
         return None
@@ -89,7 +89,7 @@ def speakers_table(scores: TaskScores) -> Table | None:
     if not outcome.name_speakers:
         note += " Only the CSV file has the speakers' names and counts, by which they could be told."
     personal = [at for at, title in enumerate(columns) if title in ("speaker", f"{scoring.unit}s", "classes")]
-    return Table(
+    return ResultTable(
         "speakers",
         "Scores by speaker",
         note,
@@ -139,7 +139,7 @@ def _public_cells(scores: TaskScores, units: Units, cells: dict[str, Any]) -> di
     return cells | {CLASS_COUNTS: None} if alone else cells
 
 
-def groups_table(scores: TaskScores, columns: list[Column]) -> Table | None:
+def groups_table(scores: TaskScores, columns: list[Column]) -> ResultTable | None:
     scoring, metric = scores.scoring, scores.headline
     rows, public = [], []
     for column in columns:
@@ -164,7 +164,7 @@ def groups_table(scores: TaskScores, columns: list[Column]) -> Table | None:
         note += " Only the CSV file names groups that could identify a person."
     if public_rows != all_rows:
         note += " A group of one person, and counts in which a class is one person's, are only in the CSV file."
-    return Table(
+    return ResultTable(
         "groups",
         "Scores by group",
         note,
@@ -194,7 +194,7 @@ def _gaps(scores: TaskScores, columns: list[Column]) -> Iterator[str]:
             )
 
 
-def no_audio_table(scores: TaskScores) -> Table | None:
+def no_audio_table(scores: TaskScores) -> ResultTable | None:
     """Its first row is the audio's, for comparison. Covariates have a test of their own."""
     names = [name for name in group_names(scores.outcome) if name not in scores.outcome.covariates]
     names = [name for name in names if not subdivides_target(scores, name)]
@@ -213,7 +213,7 @@ def no_audio_table(scores: TaskScores) -> Table | None:
     )
     columns = ["predicted from", *(heading(metric, scores.shown) for metric in metrics)]
     bars = None if METRICS[scores.headline].is_error else 1
-    return Table("without_audio", "Scores with no audio", note, columns, rows, bars=bars, marked=0)
+    return ResultTable("without_audio", "Scores with no audio", note, columns, rows, bars=bars, marked=0)
 
 
 def _rivals(metric: str, theirs: Score, ours: Score, chance: float) -> bool:
@@ -225,7 +225,7 @@ def _rivals(metric: str, theirs: Score, ours: Score, chance: float) -> bool:
     return theirs.value >= np.fmin(ours.low, ours.value - CLOSE) and np.fmin(theirs.low, theirs.value) > chance
 
 
-def _confounds(scores: TaskScores, no_audio: Table) -> Iterator[str]:
+def _confounds(scores: TaskScores, no_audio: ResultTable) -> Iterator[str]:
     (_, *audio), *rows = no_audio.rows
     for at, (metric, ours) in enumerate(zip(scores.scoring.confound_metrics, audio, strict=True), 1):
         chance = scores.scoring.chance(scores.shown_units) if metric == scores.headline else 0.5

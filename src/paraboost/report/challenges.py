@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 
 from paraboost.core.files import whole
+from paraboost.core.spreadsheet import arff_text
 from paraboost.core.types import UNKNOWN
-from paraboost.evaluation.metrics import accuracy, uaauc, uar
+from paraboost.core.words import in_words
 from paraboost.evaluation.outcome import Predictions, SystemOutcome, TaskOutcome
-from paraboost.evaluation.words import in_words
 from paraboost.learners.table import learner
 from paraboost.report import published
 from paraboost.report.published import BEST_BOOSTED, Published
-from paraboost.report.tables import Table
+from paraboost.report.tables import ResultTable
+from paraboost.stats.metrics import accuracy, uaauc, uar
 from paraboost.tasks.scorings import scoring_of
 
 UPLOAD = "upload.arff"
@@ -63,7 +64,7 @@ def _headings(metrics: list[str]) -> list[str]:
     return [f"{source} {_TITLES[metric]} %" for metric in metrics for source in ("published", "our")]
 
 
-def _tables_2013(outcome: TaskOutcome) -> list[Table]:
+def _tables_2013(outcome: TaskOutcome) -> list[ResultTable]:
     target = outcome.target[-1]
     if target not in published.TABLES_2013:
         return []
@@ -86,10 +87,10 @@ def _tables_2013(outcome: TaskOutcome) -> list[Table]:
         else "The published boosted test result is that of stumps."
     )
     title = f"Beside Table {number} of {published.PAPER_2013}: {'social signals' if on_frames else target}"
-    return [Table(f"paper_table{number}_{target}", title, f"{particular} {_CAVEAT}", columns, rows)]
+    return [ResultTable(f"paper_table{number}_{target}", title, f"{particular} {_CAVEAT}", columns, rows)]
 
 
-def _counts_2018(outcome: TaskOutcome) -> Table:
+def _counts_2018(outcome: TaskOutcome) -> ResultTable:
     split = outcome.splits[0]
     labels = [[outcome.clips[clip].label for clip in clips] for clips in (split.train, split.dev)]
     train, dev = (Counter(outcome.classes[label].lower() for label in own if label != UNKNOWN) for own in labels)
@@ -99,14 +100,14 @@ def _counts_2018(outcome: TaskOutcome) -> Table:
         rows.append([name, in_train, train[name], in_dev, dev[name]])
     columns = ["class", "published train", "our train", "published dev", "our dev"]
     note = "Clips of each class. If the counts differ, this is not the paper's corpus."
-    return Table("paper_table1", f"Beside Table 1 of {published.PAPER_2018}", note, columns, rows)
+    return ResultTable("paper_table1", f"Beside Table 1 of {published.PAPER_2018}", note, columns, rows)
 
 
-def _tables_2018(outcome: TaskOutcome) -> list[Table]:
+def _tables_2018(outcome: TaskOutcome) -> list[ResultTable]:
     ours = {name: _best(outcome, name, features="mfcc", resample="under") for name in ("dnn", "gbdt")}
     metrics = ["uar", "accuracy"]
     printed = published.UNDER_SAMPLED_2018
-    under_sampled = Table(
+    under_sampled = ResultTable(
         "paper_tables2_3",
         f"Beside Tables 2 and 3 of {published.PAPER_2018}",
         f"MFCCs with random under-sampling. Table 3 is captioned as dev, but holds the test results. {_CAVEAT}",
@@ -121,7 +122,7 @@ def _tables_2018(outcome: TaskOutcome) -> list[Table]:
         *((f"mfcc, {name}", uars[name, "dev"], uars[name, "test"], system) for name, system in ours.items()),
         (f"selected: {in_words(members or [selected.name])}", None, None, selected),
     ]
-    against_baseline = Table(
+    against_baseline = ResultTable(
         "paper_table4",
         f"Beside Table 4 of {published.PAPER_2018}",
         f"The paper's abstract says that it beats the baseline; this table shows otherwise. {_CAVEAT}",
@@ -135,8 +136,6 @@ def _tables_2018(outcome: TaskOutcome) -> list[Table]:
 
 
 def _upload_lines(outcome: TaskOutcome, system: SystemOutcome) -> Iterator[str]:
-    from paraboost.features.writing import arff_text  # slow to import, and only the challenges need it
-
     test, on_frames = system.splits[0].test, scoring_of(outcome).by_frame
     names = [GARBAGE, *outcome.classes[1:]] if on_frames else outcome.classes
     order = np.argsort([_PLACES.get(name, len(_PLACES)) for name in names], kind="stable")
@@ -166,7 +165,7 @@ def _is_challenge_split(outcome: TaskOutcome, challenge: str) -> bool:
     return outcome.splits[0].train != [] and set(outcome.splits[0].test) == set(outcome.systems[0].splits[0].test.clips)
 
 
-def write_challenge_files(outcome: TaskOutcome, folder: Path) -> list[Table]:
+def write_challenge_files(outcome: TaskOutcome, folder: Path) -> list[ResultTable]:
     """Write a challenge's upload file, and give the tables to show. Other corpora and other splits get neither."""
     builtins = [corpus.builtin for corpus in outcome.corpora.values()]
     challenge = (builtins[0] or "").partition("_")[0] if len(builtins) == 1 else ""

@@ -7,12 +7,12 @@ import numpy as np
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from paraboost.evaluation.metrics import ratio
 from paraboost.evaluation.scoring import TaskScores
 from paraboost.report import canvas, systems
 from paraboost.report.blocks import Block, Folded
 from paraboost.report.canvas import GREY, Plot
-from paraboost.report.tables import Score, Table
+from paraboost.report.tables import ResultTable, Score
+from paraboost.stats.metrics import ratio
 
 MOST_NUMBERED_CLASSES = 12  # with more, only the diagonal and the larger confusions carry numbers
 SHOWN_ROWS = 60
@@ -40,17 +40,17 @@ def confusion_blocks(scores: TaskScores) -> list[Block]:
     ]
 
 
-def _counts_table(scores: TaskScores, counts: dict[str, np.ndarray]) -> Table:
+def _counts_table(scores: TaskScores, counts: dict[str, np.ndarray]) -> ResultTable:
     classes = scores.outcome.classes
     rows = [
         [name, truth, *row] for name, own in counts.items() for truth, row in zip(classes, own.tolist(), strict=True)
     ]
     note = f"Counts of {scores.shown} {scores.scoring.unit}s, with a column for each answer."
     columns = ["system", "true class", *(f"as {name}" for name in classes)]
-    return Table("confusions", "Confusions as counts", note, columns, rows, shown_rows=SHOWN_ROWS)
+    return ResultTable("confusions", "Confusions as counts", note, columns, rows, shown_rows=SHOWN_ROWS)
 
 
-def _recall_table(scores: TaskScores, confusion: np.ndarray) -> Table:
+def _recall_table(scores: TaskScores, confusion: np.ndarray) -> ResultTable:
     units, classes = scores.shown_units, scores.outcome.classes
     recalls = scores.scoring.bootstrap(units).recalls(units.truth, units.truth == units.predicted)
     precisions = ratio(np.diag(confusion), confusion.sum(axis=0))
@@ -66,7 +66,7 @@ def _recall_table(scores: TaskScores, confusion: np.ndarray) -> Table:
         for at, name in enumerate(classes)
     ]
     columns = ["class", f"{scores.scoring.unit}s", "recall %", "precision %", "most often taken for"]
-    return Table("recall", "Recall by class", f"Selected system, {scores.shown}.", columns, rows, bars=2)
+    return ResultTable("recall", "Recall by class", f"Selected system, {scores.shown}.", columns, rows, bars=2)
 
 
 def _draw(counts: np.ndarray, classes: list[str]) -> Figure:

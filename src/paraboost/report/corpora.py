@@ -10,19 +10,19 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from paraboost.core.spreadsheet import write_csv
-from paraboost.evaluation.catalogue import METRICS, in_order
+from paraboost.core.words import in_words
 from paraboost.evaluation.corpora import CorpusScores
 from paraboost.evaluation.interface import Standing
-from paraboost.evaluation.intervals import Estimate
 from paraboost.evaluation.scoring import TaskScores
 from paraboost.evaluation.units import distinct
-from paraboost.evaluation.words import in_words
 from paraboost.report import canvas
 from paraboost.report.blocks import Section
 from paraboost.report.canvas import Plot
 from paraboost.report.systems import as_score, csv_numbers, heading
-from paraboost.report.tables import Table
+from paraboost.report.tables import ResultTable
 from paraboost.report.verdict import standing_words
+from paraboost.stats.catalogue import METRICS, in_order
+from paraboost.stats.intervals import Estimate
 
 PURPOSES = ("internal", "within", "from")  # of the variants that are about corpora
 
@@ -45,7 +45,7 @@ def corpora_section(scores: TaskScores, cells: Sequence[CorpusScores]) -> Sectio
     return Section("Corpora", f"A score and a verdict for {tested}.", [_table(scores, cells), _matrix(scores, cells)])
 
 
-def _table(scores: TaskScores, cells: Sequence[CorpusScores]) -> Table:
+def _table(scores: TaskScores, cells: Sequence[CorpusScores]) -> ResultTable:
     metric, rows = scores.headline, []
     for cell in cells:
         scoring, units = cell.scores.scoring, cell.units()
@@ -60,7 +60,7 @@ def _table(scores: TaskScores, cells: Sequence[CorpusScores]) -> Table:
     unit, guessing = scores.scoring.unit, scores.scoring.guessing
     columns = ["trained on", "tested on", "people", f"{unit}s", heading(metric), guessing, "verdict"]
     note = "Selected system. corpora.csv has every system and metric."
-    return Table("corpora", "Scores by corpus", note, columns, rows, bars=None if METRICS[metric].is_error else 4)
+    return ResultTable("corpora", "Scores by corpus", note, columns, rows, bars=None if METRICS[metric].is_error else 4)
 
 
 def _matrix(scores: TaskScores, cells: Sequence[CorpusScores]) -> Plot | None:

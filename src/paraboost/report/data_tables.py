@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from paraboost.core.words import counted
 from paraboost.evaluation.scoring import TaskScores
-from paraboost.evaluation.words import counted
 from paraboost.report import systems
 from paraboost.report.blocks import Section
-from paraboost.report.tables import Score, Table
+from paraboost.report.tables import ResultTable, Score
 
 SETS = ("train", "dev", "test")
 SHOWN_SPLITS = 12
@@ -23,7 +23,7 @@ def data_section(scores: TaskScores) -> Section:
     )
 
 
-def splits_table(scores: TaskScores) -> Table | None:
+def splits_table(scores: TaskScores) -> ResultTable | None:
     outcome = scores.outcome
     if not scores.trained_here:
         return None
@@ -39,10 +39,10 @@ def splits_table(scores: TaskScores) -> Table | None:
     columns = ["number", "split", *(f"{name} {what}" for name in SETS for what in ("clips", "speakers"))]
     # A fold may be named after the speaker whom it tests.
     named = outcome.name_speakers or outcome.protocol == "corpus"
-    return Table("splits", "Splits", "", columns, rows, shown_rows=SHOWN_SPLITS, private=() if named else (1,))
+    return ResultTable("splits", "Splits", "", columns, rows, shown_rows=SHOWN_SPLITS, private=() if named else (1,))
 
 
-def classes_table(scores: TaskScores) -> Table | None:
+def classes_table(scores: TaskScores) -> ResultTable | None:
     outcome, amounts = scores.outcome, scores.scoring.class_amounts()
     seconds = amounts if scores.scoring.by_frame else amounts * [[clip.seconds] for clip in outcome.clips]
     rows = []
@@ -53,10 +53,10 @@ def classes_table(scores: TaskScores) -> Table | None:
     columns = ["class", "clips", "speakers", "minutes"]
     if not outcome.has_audio:
         columns, rows = columns[:-1], [row[:-1] for row in rows]
-    return Table("classes", "Classes", "Over all of the task's clips.", columns, rows) if rows else None
+    return ResultTable("classes", "Classes", "Over all of the task's clips.", columns, rows) if rows else None
 
 
-def target_table(scores: TaskScores) -> Table | None:
+def target_table(scores: TaskScores) -> ResultTable | None:
     values = np.array([clip.value for clip in scores.outcome.clips], np.float64)
     values = values[~np.isnan(values)]
     if not len(values):
@@ -76,10 +76,10 @@ def target_table(scores: TaskScores) -> Table | None:
     row = [scores.outcome.target[0], len(values), *(Score(float(number), style="value") for number in numbers)]
     # Each end is one person's value.
     ends = () if scores.outcome.name_speakers else (columns.index("least"), columns.index("greatest"))
-    return Table("target", "The target's values", "Over all of the task's clips.", columns, [row], private=ends)
+    return ResultTable("target", "The target's values", "Over all of the task's clips.", columns, [row], private=ends)
 
 
-def resampling_table(scores: TaskScores) -> Table | None:
+def resampling_table(scores: TaskScores) -> ResultTable | None:
     outcome = scores.outcome
     several = len(systems.values_of(outcome, "features")) > 1
     columns: dict[str, np.ndarray] = {}
@@ -91,4 +91,4 @@ def resampling_table(scores: TaskScores) -> Table | None:
     rows = [[name, *(round(counts[at]) for counts in columns.values())] for at, name in enumerate(outcome.classes)]
     averaged = ", averaged over folds" if len(outcome.splits) > 1 else ""
     note = f"Training examples before resampling and after each sampler{averaged}."
-    return Table("resampling", "Class counts", note, ["class", *columns], rows) if columns and rows else None
+    return ResultTable("resampling", "Class counts", note, ["class", *columns], rows) if columns and rows else None

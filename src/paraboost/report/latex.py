@@ -44,7 +44,7 @@ def script_advice(source: str) -> str:
 
 def latex_table(caption: str, label: str, header: list[str], rows: list[list[str]], numeric: list[bool]) -> str:
     """A whole table, to be read with `\\input`. Its label is `tab:<label>`."""
-    columns = [_Column(title, [row[at] for row in rows], numeric[at]) for at, title in enumerate(header)]
+    columns = [_LatexColumn(title, [row[at] for row in rows], numeric[at]) for at, title in enumerate(header)]
     label = "tab:" + re.sub(r"[^\w.-]", "-", label)
     first, *others = _parts(columns)
     source = _table(first, escaped(caption), label)
@@ -80,7 +80,7 @@ def _widest_piece(text: str) -> float:
     return max(_width(piece) for word in one_line(text).split(" ") for piece in _pieces(word))
 
 
-class _Column:
+class _LatexColumn:
     def __init__(self, title: str, cells: list[str], numeric: bool) -> None:
         self.title, self.cells, self.numeric = title, cells, numeric
         distinct = set(cells) or {""}
@@ -103,7 +103,7 @@ def _total(widths: Sequence[float]) -> float:
     return sum(widths) + COLUMN_GAP * (len(widths) - 1)
 
 
-def _parts(columns: list[_Column]) -> list[list[_Column]]:
+def _parts(columns: list[_LatexColumn]) -> list[list[_LatexColumn]]:
     """Runs of columns that fit the line. Each starts with the first column, which names the rows."""
     parts = [columns[:1]]
     for column in columns[1:]:
@@ -113,7 +113,7 @@ def _parts(columns: list[_Column]) -> list[list[_Column]]:
     return parts
 
 
-def _fitted_widths(columns: list[_Column]) -> list[float]:
+def _fitted_widths(columns: list[_LatexColumn]) -> list[float]:
     """Text wraps first, and intervals only if they must. Each column gives up the same share of what it can spare."""
     widths = [one.natural for one in columns]
     for numeric in (False, True):
@@ -123,7 +123,7 @@ def _fitted_widths(columns: list[_Column]) -> list[float]:
     return widths
 
 
-def _table(columns: list[_Column], caption: str, label: str) -> str:
+def _table(columns: list[_LatexColumn], caption: str, label: str) -> str:
     widths, rows = _fitted_widths(columns), range(len(columns[0].cells))
     layout = "".join(
         rf">{{\ragged{'left' if column.numeric else 'right'}\arraybackslash}}p{{{width + 0.01:.2f}em}}"
@@ -151,7 +151,7 @@ def _table(columns: list[_Column], caption: str, label: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _lines(columns: list[_Column], widths: list[float]) -> int:
+def _lines(columns: list[_LatexColumn], widths: list[float]) -> int:
     """About how many lines the rows take once they are wrapped."""
     heights = [
         [math.ceil(_width(cell) / (width or 1)) or 1 for cell in column.cells]

@@ -11,19 +11,19 @@ from typing import Any
 from paraboost import __version__
 from paraboost.audio.degrading import CONDITION_WORDS, AugmentOptions, describe_copies
 from paraboost.audio.preparing import describe_preparation
-from paraboost.evaluation.catalogue import METRICS
-from paraboost.evaluation.intervals import FEWEST_SPEAKERS, LEVEL, RESAMPLES
+from paraboost.core.words import counted, in_words
 from paraboost.evaluation.outcome import FUSION, TaskOutcome, Variant
 from paraboost.evaluation.scoring import TaskScores
-from paraboost.evaluation.words import counted, in_words
 from paraboost.features.sets import feature_set
 from paraboost.learners.table import learner
 from paraboost.report import references
 from paraboost.report.latex import escaped, script_advice
 from paraboost.report.study_design import corpus_sentences, protocol_sentences, variant_sentences
 from paraboost.report.systems import threshold_words
+from paraboost.stats.catalogue import METRICS
+from paraboost.stats.intervals import FEWEST_SPEAKERS, LEVEL, RESAMPLES
 from paraboost.training import weighing
-from paraboost.training.samplers import sampler
+from paraboost.training.samplers import SAMPLERS
 
 Settings = dict[str, Any]
 
@@ -138,7 +138,7 @@ def _top_features(system: Settings) -> str | None:
 
 
 def _resampling(system: Settings) -> str:
-    way = sampler(system["resample"])
+    way = SAMPLERS[system["resample"]]
     return "The data were not resampled." if way.keeps_all else f"Training data alone were resampled {way.words}."
 
 

@@ -141,8 +141,8 @@ def _write_splits(outcome: TaskOutcome, path: Path) -> None:
 
 def _write_events(outcome: TaskOutcome, folder: Path) -> None:
     """Times count from the start of the recording, whose segments share one TextGrid."""
-    from paraboost.corpus.events.settling import write_events
-    from paraboost.corpus.sources import track_name
+    from paraboost.ingest.events.writing import write_events
+    from paraboost.ingest.sources import track_name
 
     events: dict[str, list[Event]] = {}
     seconds: dict[str, float] = {}

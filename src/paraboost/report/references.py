@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from paraboost.evaluation.words import in_words
+from paraboost.core.words import in_words
 from paraboost.report.latex import escaped
 
 

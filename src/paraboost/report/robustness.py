@@ -8,16 +8,16 @@ import numpy as np
 
 from paraboost.audio.degrading import CONDITION_WORDS
 from paraboost.core.spreadsheet import write_csv
-from paraboost.evaluation.catalogue import LARGE_GAP, METRICS, NOTABLE_GAP
-from paraboost.evaluation.intervals import Estimate
-from paraboost.evaluation.paired import Comparison
+from paraboost.core.words import counted, in_words
 from paraboost.evaluation.scoring import TaskScores
 from paraboost.evaluation.shortcuts import Shortcut
 from paraboost.evaluation.units import Units
-from paraboost.evaluation.words import counted, in_words
 from paraboost.report.blocks import Section
 from paraboost.report.systems import as_gap, as_score, csv_numbers, heading, value_text
-from paraboost.report.tables import Score, Table
+from paraboost.report.tables import ResultTable, Score
+from paraboost.stats.catalogue import LARGE_GAP, METRICS, NOTABLE_GAP
+from paraboost.stats.intervals import Estimate
+from paraboost.stats.paired import Comparison
 
 CLEAN = "clean"
 FRAGILE = 0.5  # a loss of this share of the lead over chance is a weakness however small, unless a test doubts it
@@ -70,7 +70,7 @@ def robustness_section(scores: TaskScores, conditions: dict[str, Units]) -> Sect
         "do not replace a test on recordings from where the model will be used."
     )
     bars = None if METRICS[metric].is_error else 2
-    table = Table("robustness", "Scores under other conditions", note, columns, rows, bars=bars, marked=0)
+    table = ResultTable("robustness", "Scores under other conditions", note, columns, rows, bars=bars, marked=0)
     gist = ", ".join(f"{name} {value_text(metric, estimate.value)}" for name, estimate in estimates.items())
     weaknesses = list(_fragile(scores, conditions, changes))
     return Section("Robustness", f"{METRICS[metric].title}: {gist}.", [table], weaknesses)
@@ -131,7 +131,7 @@ def shortcuts_section(scores: TaskScores, shortcuts: Sequence[Shortcut]) -> Sect
         "speak changes a recording's level and length too. A property is flagged when it could explain the result."
     )
     columns, bars = ["predicted from", heading(metric), "flagged"], None if METRICS[metric].is_error else 1
-    table = Table("shortcuts", "Scores without the voice", note, columns, rows, bars=bars, marked=0)
+    table = ResultTable("shortcuts", "Scores without the voice", note, columns, rows, bars=bars, marked=0)
     flagged = [one.property for one in shortcuts if one.flagged]
     gist = f"Flagged: {in_words(flagged)}." if flagged else "No property of the recording was flagged."
     return Section("Shortcuts", gist, [table])

@@ -8,14 +8,14 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator, NullLocator
 
-from paraboost.evaluation.catalogue import METRICS
-from paraboost.evaluation.intervals import Estimate
 from paraboost.evaluation.outcome import Curve
 from paraboost.evaluation.scoring import TaskScores
 from paraboost.learners.table import learner
 from paraboost.report import canvas, systems
 from paraboost.report.canvas import BLUE, GREY, ORANGE, Plot
 from paraboost.report.systems import heading
+from paraboost.stats.catalogue import METRICS
+from paraboost.stats.intervals import Estimate
 
 MOST_PANELS = 24
 MOST_FOLDS = 30

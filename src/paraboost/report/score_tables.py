@@ -2,23 +2,23 @@
 
 from collections.abc import Sequence
 
-from paraboost.evaluation.catalogue import METRICS, in_order
-from paraboost.evaluation.intervals import FEWEST_SPEAKERS
+from paraboost.core.words import counted, in_words
 from paraboost.evaluation.outcome import COVARIATES, VOICE
-from paraboost.evaluation.paired import Comparison
 from paraboost.evaluation.scoring import TaskScores
-from paraboost.evaluation.words import counted, in_words
 from paraboost.learners.table import learner
 from paraboost.report import score_plots, systems, verdict
 from paraboost.report.blocks import Folded, Section
 from paraboost.report.systems import as_gap, as_score, heading
-from paraboost.report.tables import Score, Table
+from paraboost.report.tables import ResultTable, Score
+from paraboost.stats.catalogue import METRICS, in_order
+from paraboost.stats.intervals import FEWEST_SPEAKERS
+from paraboost.stats.paired import Comparison
 
 DETAIL = ("weighted_f1", "ppv", "npv", "brier", "coverage")  # shown for the selected system; scores.csv has them all
 SHOWN_PAIRS = 45
 
 
-def systems_section(scores: TaskScores, published: Sequence[Table]) -> Section | None:
+def systems_section(scores: TaskScores, published: Sequence[ResultTable]) -> Section | None:
     if not scores.trained_here:
         return None
     pairs = pairs_table(scores)
@@ -46,7 +46,7 @@ def _remarks(scores: TaskScores) -> list[str]:
     return [" ".join(remarks)] if remarks else []
 
 
-def systems_table(scores: TaskScores) -> Table:
+def systems_table(scores: TaskScores) -> ResultTable:
     shown, headline = scores.shown, scores.headline
     present = {metric for name in scores.names for metric in scores.of(name, shown).metrics}
     others = [metric for metric in in_order(present) if metric not in (headline, *DETAIL)]
@@ -65,7 +65,7 @@ def systems_table(scores: TaskScores) -> Table:
         f"In order of dev score, with 95% intervals. Unmarked columns are {shown} scores. Quote the selected system's: "
         "dev scores are optimistic, and so is the best of several test scores."
     )
-    return Table("systems", "Scores of every system", note, columns, rows, marked=0)
+    return ResultTable("systems", "Scores of every system", note, columns, rows, marked=0)
 
 
 def _test_cells(scores: TaskScores, metric: str, test: Comparison | None) -> list[Score | None]:
@@ -78,7 +78,7 @@ def _differences(scores: TaskScores) -> str:
     return f"Differences in test {metric.title}, {reading}, paired by speaker."
 
 
-def comparisons_table(scores: TaskScores) -> Table | None:
+def comparisons_table(scores: TaskScores) -> ResultTable | None:
     references = {"SVM": scores.against(scores.baseline), "selected": scores.against(scores.selected)}
     if scores.baseline and scores.same(scores.baseline, scores.selected):
         del references["selected"]
@@ -98,10 +98,10 @@ def comparisons_table(scores: TaskScores) -> Table | None:
     )
     if len(scores.baselines) > 1:
         note += f" The SVM is {scores.baseline}, the strongest of {len(scores.baselines)} on test."
-    return Table("comparisons", "Paired tests", note, columns, rows) if references else None
+    return ResultTable("comparisons", "Paired tests", note, columns, rows) if references else None
 
 
-def pairs_table(scores: TaskScores) -> Table | None:
+def pairs_table(scores: TaskScores) -> ResultTable | None:
     rows = [
         [*pair, *_test_cells(scores, scores.headline, scores.test(*pair)), Score(corrected.p, style="p")]
         for pair, corrected in scores.all_pairs().items()
@@ -111,10 +111,10 @@ def pairs_table(scores: TaskScores) -> Table | None:
         "chose before seeing the scores, and otherwise the one that is Holm-corrected for all pairs."
     )
     columns = ["system", "other system", "difference", "p", "corrected p"]
-    return Table("pairs", "Every pair of systems", note, columns, rows, shown_rows=SHOWN_PAIRS) if rows else None
+    return ResultTable("pairs", "Every pair of systems", note, columns, rows, shown_rows=SHOWN_PAIRS) if rows else None
 
 
-def covariates_table(scores: TaskScores) -> Table | None:
+def covariates_table(scores: TaskScores) -> ResultTable | None:
     test = verdict.added_by_voice(scores)
     if test is None:
         return None
@@ -133,10 +133,10 @@ def covariates_table(scores: TaskScores) -> Table | None:
     ]
     columns = ["predicted from", *map(heading, metrics), f"change in {METRICS[added].title}", "p"]
     note = f"Test scores. The change is from {covariates} alone to both, with its paired test."
-    return Table("covariates", "What the voice adds", note, columns, rows, marked=len(rows) - 1)
+    return ResultTable("covariates", "What the voice adds", note, columns, rows, marked=len(rows) - 1)
 
 
-def samplers_table(scores: TaskScores) -> Table | None:
+def samplers_table(scores: TaskScores) -> ResultTable | None:
     outcome = scores.outcome
     if len(systems.values_of(outcome, "resample")) < 2:
         return None
@@ -158,4 +158,4 @@ def samplers_table(scores: TaskScores) -> Table | None:
         [label, *(cell(best[label].get(one), metric) for one in learners for metric in metrics)] for label in labels
     ]
     columns = ["resampling", *(heading(metric, one) for one in learners for metric in metrics)]
-    return Table("samplers", "Sampler by learner", f"Scores on {scores.shown}.", columns, rows)
+    return ResultTable("samplers", "Sampler by learner", f"Scores on {scores.shown}.", columns, rows)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from paraboost.core.types import Split
+from paraboost.core.words import counted, in_words
 from paraboost.evaluation.outcome import TaskClip, TaskOutcome, Variant
-from paraboost.evaluation.words import counted, in_words
 
 PROTOCOLS = {
     "partition": "We used a fixed partition, as listed in the table of clips",

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from paraboost.evaluation.catalogue import METRICS
-from paraboost.evaluation.intervals import Estimate
+from paraboost.core.words import counted, in_words
 from paraboost.evaluation.outcome import COVARIATES, VOICE, SystemOutcome, TaskOutcome
 from paraboost.evaluation.scoring import TaskScores
-from paraboost.evaluation.words import counted, in_words
 from paraboost.learners.table import learner
 from paraboost.report.tables import Score, fraction
+from paraboost.stats.catalogue import METRICS
+from paraboost.stats.intervals import Estimate
 
 SETTINGS = ("features", "prepare", "augment", "context", "normalise", "resample", "class_weight", "top_k", "learner")
 NAMED_MEMBERS = 4

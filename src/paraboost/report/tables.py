@@ -57,7 +57,7 @@ class Score(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     name: str  # the files' stem
     title: str
     note: str
@@ -69,7 +69,7 @@ class Table:
     private: Sequence[int] = ()  # columns that only the CSV file holds, such as speakers' IDs
     public_rows: Sequence[Sequence[Any]] | None = None  # for the page and LaTeX, where `rows` tell of one person
 
-    def public(self) -> "Table":
+    def public(self) -> "ResultTable":
         """The table without what only the CSV file holds."""
         rows = self.rows if self.public_rows is None else self.public_rows
         kept = [at for at in range(len(self.columns)) if at not in self.private]
@@ -96,7 +96,7 @@ def _texts(cell: Any) -> tuple[str, str]:
     return f"{cell:,}" if isinstance(cell, int) else f"{cell:g}" if isinstance(cell, float) else str(cell), ""
 
 
-def _numeric_columns(table: Table) -> list[bool]:
+def _numeric_columns(table: ResultTable) -> list[bool]:
     return [all(not isinstance(row[at], str) for row in table.rows) for at in range(len(table.columns))]
 
 
@@ -111,7 +111,7 @@ def _csv_columns(title: str, cells: list[Any]) -> list[list[Any]]:
     return columns
 
 
-def latex(table: Table, task: str = "") -> str:
+def latex(table: ResultTable, task: str = "") -> str:
     table = table.public()
     rows = [[f"{value} ({span})" if span else value for value, span in map(_texts, row)] for row in table.rows]
     caption = f"{table.title}{f' ({task})' if task else ''}. {table.note}".strip()
@@ -119,7 +119,7 @@ def latex(table: Table, task: str = "") -> str:
     return latex_table(caption, label, list(table.columns), rows, _numeric_columns(table))
 
 
-def save_table(table: Table, folder: Path, task: str = "") -> None:
+def save_table(table: ResultTable, folder: Path, task: str = "") -> None:
     """Write the table as CSV and as LaTeX. `task` keeps its LaTeX label apart from those of other tasks."""
     folder.mkdir(parents=True, exist_ok=True)
     columns = [
@@ -137,7 +137,7 @@ def bar(score: Score) -> list[float | None] | None:
     return None if math.isnan(score.value) else [fraction(round(100 * end, 1)) for end in score[:3]]
 
 
-def table_block(table: Table) -> dict[str, Any]:
+def table_block(table: ResultTable) -> dict[str, Any]:
     """The table as the page's template takes it."""
     table = table.public()
     rows: list[dict[str, Any]] = [

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from paraboost.core.files import write_json
-from paraboost.evaluation.catalogue import in_order
 from paraboost.evaluation.corpora import corpus_cells
 from paraboost.evaluation.outcome import TaskOutcome, Variant
 from paraboost.evaluation.scoring import PARTITIONS, TaskScores
@@ -24,8 +23,9 @@ from paraboost.report.data_tables import data_section
 from paraboost.report.page import FIGURES, SCORE_SETTINGS, SUMMARY, TABLES
 from paraboost.report.score_tables import systems_section
 from paraboost.report.systems import csv_numbers
-from paraboost.report.tables import Table, save_table, table_block
+from paraboost.report.tables import ResultTable, save_table, table_block
 from paraboost.report.weaknesses import weaknesses
+from paraboost.stats.catalogue import in_order
 from paraboost.tasks.scorings import scores_of
 
 
@@ -77,7 +77,7 @@ def write_task(
     blocks = [one for section in sections for block in section.blocks for one in _unfolded(block)]
     # The slowest come last on the page, and are best started first.
     with drawing([block for block in blocks if isinstance(block, Plot)][::-1], folder / FIGURES, threads):
-        for table in (block for block in blocks if isinstance(block, Table)):
+        for table in (block for block in blocks if isinstance(block, ResultTable)):
             save_table(table, folder / TABLES, outcome.name)
         corpora.write_corpora(cells, folder / "corpora.csv")
         robustness.write_robustness(scores, conditions, folder / "robustness.csv")
@@ -109,7 +109,7 @@ def _unfolded(block: Block) -> Sequence[Block]:
 
 def _page_blocks(blocks: Sequence[Block], folder: Path) -> list[dict[str, Any]]:
     def page_block(block: Block) -> dict[str, Any]:
-        if isinstance(block, Table):
+        if isinstance(block, ResultTable):
             return table_block(block)
         if isinstance(block, Plot):
             return figure_block(block, folder / FIGURES)

@@ -7,16 +7,16 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from paraboost.evaluation.catalogue import METRICS
-from paraboost.evaluation.intervals import Estimate
+from paraboost.core.words import counted, in_words
 from paraboost.evaluation.scoring import TaskScores
 from paraboost.evaluation.units import distinct
-from paraboost.evaluation.words import counted, in_words
 from paraboost.report import canvas, score_plots
 from paraboost.report.blocks import Block, Section
 from paraboost.report.canvas import BLUE, GREY, Plot
 from paraboost.report.systems import as_score, heading, value_text
-from paraboost.report.tables import Score, Table
+from paraboost.report.tables import ResultTable, Score
+from paraboost.stats.catalogue import METRICS
+from paraboost.stats.intervals import Estimate
 
 
 def training_section(scores: TaskScores, curve: Sequence[TaskScores], repeats: Sequence[TaskScores]) -> Section | None:
@@ -60,7 +60,7 @@ def _learning_curve(scores: TaskScores, curve: Sequence[TaskScores]) -> list[Blo
     guess = scores.scoring.guessing, scores.scoring.chance(scores.shown_units)
     return [
         Plot("learning_curve", "Learning curve", note, partial(_draw_curve, values, guess, metric, scores.shown)),
-        Table("learning_curve", "Learning curve", "Sizes include dev, and are means over folds.", columns, rows),
+        ResultTable("learning_curve", "Learning curve", "Sizes include dev, and are means over folds.", columns, rows),
     ]
 
 
@@ -81,7 +81,7 @@ def _repeated_scores(runs: Sequence[TaskScores]) -> np.ndarray:
     return np.array([run.scoring.score(run.shown_units) for run in runs])
 
 
-def _repeats_table(runs: Sequence[TaskScores]) -> Table:
+def _repeats_table(runs: Sequence[TaskScores]) -> ResultTable:
     metric, values = runs[0].headline, _repeated_scores(runs)
     rows = [[str(number), as_score(metric, _estimate(run))] for number, run in enumerate(runs, 1)]
     rows += [["mean", as_score(metric, values.mean())], ["standard deviation", as_score(metric, values.std(ddof=1))]]
@@ -91,7 +91,7 @@ def _repeats_table(runs: Sequence[TaskScores]) -> Table:
     )
     if all(run.outcome.splits == runs[0].outcome.splits for run in runs):
         note += " Every run also had the same splits, so only the learners' random draws varied."
-    return Table("repeats", "Repeats", note, ["run", heading(metric, runs[0].shown)], rows, marked=0)
+    return ResultTable("repeats", "Repeats", note, ["run", heading(metric, runs[0].shown)], rows, marked=0)
 
 
 def repeats_fact(scores: TaskScores, repeats: Sequence[TaskScores]) -> tuple[str, str, str]:

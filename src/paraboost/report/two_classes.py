@@ -5,17 +5,17 @@ from functools import partial
 import numpy as np
 from matplotlib.figure import Figure
 
-from paraboost.evaluation.catalogue import METRICS
-from paraboost.evaluation.metrics import ratio, roc_curve
+from paraboost.core.words import counted, in_words
 from paraboost.evaluation.outcome import COVARIATES, VOICE
 from paraboost.evaluation.scoring import TaskScores
-from paraboost.evaluation.words import counted, in_words
 from paraboost.report import canvas
 from paraboost.report.blocks import Block
 from paraboost.report.canvas import BLUE, GREY, ORANGE, Plot
 from paraboost.report.score_plots import DASHED
 from paraboost.report.systems import splits_using, threshold_words
-from paraboost.report.tables import Score, Table
+from paraboost.report.tables import ResultTable, Score
+from paraboost.stats.catalogue import METRICS
+from paraboost.stats.metrics import ratio, roc_curve
 
 PREVALENCES = (0.01, 0.05, 0.1, 0.25, 0.5)
 MOST_BINS = 10
@@ -81,7 +81,7 @@ def _explanation(scores: TaskScores) -> str:
     return text
 
 
-def _prevalence_table(scores: TaskScores) -> Table:
+def _prevalence_table(scores: TaskScores) -> ResultTable:
     scored = scores.of(scores.selected, scores.shown)
     sensitivity, specificity = (scored.estimate(metric).value for metric in ("sensitivity", "specificity"))
     prevalence = np.array(PREVALENCES)
@@ -90,7 +90,7 @@ def _prevalence_table(scores: TaskScores) -> Table:
     rows = np.stack([prevalence, ratio(found, found + alarmed), ratio(cleared, cleared + missed)], axis=1).tolist()
     note = "By Bayes' rule, if the measured sensitivity and specificity held exactly in another population."
     columns, title = ["prevalence %", "PPV %", "NPV %"], "Predictive values at other prevalences"
-    return Table("predictive_values", title, note, columns, [list(map(Score, row)) for row in rows])
+    return ResultTable("predictive_values", title, note, columns, [list(map(Score, row)) for row in rows])
 
 
 def _roc_plot(scores: TaskScores) -> Plot:

@@ -11,13 +11,13 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
-from paraboost.evaluation.metrics import ratio
 from paraboost.evaluation.usage import Usage
 from paraboost.features import terms
 from paraboost.features.glossary import DELTA_ORDERS, FUNCTIONAL_FAMILIES, contour
 from paraboost.report import canvas
 from paraboost.report.canvas import Plot
 from paraboost.report.lettering import write_labels
+from paraboost.stats.metrics import ratio
 
 MOST_FAMILIES = 40
 MOST_DESCRIPTORS = 70
@@ -30,7 +30,7 @@ SMALL = 6.5  # points
 SCALE = "as a multiple of the average feature's"
 
 
-class Grid(NamedTuple):
+class Heatmap(NamedTuple):
     rows: list[str]
     columns: list[str]
     values: np.ndarray  # a cell's mean importance over the average feature's; NaN where it holds no feature
@@ -38,12 +38,12 @@ class Grid(NamedTuple):
     means: np.ndarray  # as `values`, for whole rows
 
 
-def family_grid(usage: Usage) -> Grid:
+def family_grid(usage: Usage) -> Heatmap:
     cells = [(meaning.family, meaning.functional_family) for meaning in usage.meanings]
     return _grid(usage, cells, (terms.FAMILIES, FUNCTIONAL_FAMILIES), MOST_FAMILIES)
 
 
-def family_plot(grid: Grid) -> Plot:
+def family_plot(grid: Heatmap) -> Plot:
     """The task's heatmap."""
     note = f"The mean importance of a cell's features, deltas included, {SCALE}. Brackets give a row's total share."
     return Plot("usage", "Importance by family", note, partial(_draw_families, grid))
@@ -105,7 +105,7 @@ def _in_order(labels: Sequence[str], preferred: Sequence[str]) -> tuple[list[str
 
 def _grid(
     usage: Usage, cells: list[tuple[str, str]], orders: tuple[Sequence[str], Sequence[str]], most_rows: int
-) -> Grid:
+) -> Heatmap:
     # A set of nothing but artefacts is shown as such.
     sound = [at for at, meaning in enumerate(usage.meanings) if not meaning.artefact] or list(range(len(cells)))
     (rows, row_of), (columns, column_of) = map(_in_order, zip(*(cells[at] for at in sound), strict=True), orders)
@@ -115,7 +115,7 @@ def _grid(
     kept = np.sort(np.argsort(-totals.sum(axis=1), kind="stable")[:most_rows])
     totals, sizes = totals[kept], sizes[kept]
     shares = totals.sum(axis=1)
-    return Grid([rows[at] for at in kept], columns, ratio(totals, sizes), shares, shares / sizes.sum(axis=1))
+    return Heatmap([rows[at] for at in kept], columns, ratio(totals, sizes), shares, shares / sizes.sum(axis=1))
 
 
 def _norm(values: np.ndarray) -> PowerNorm:
@@ -123,7 +123,7 @@ def _norm(values: np.ndarray) -> PowerNorm:
     return PowerNorm(0.7, 0, np.nanmax(values) or 1)
 
 
-def _draw_families(grid: Grid) -> Figure:
+def _draw_families(grid: Heatmap) -> Figure:
     rows = [f"{canvas.short(row)} ({share:.0%})" for row, share in zip(grid.rows, grid.shares, strict=True)]
     few = len(grid.columns) < 4
     size = (len(grid.columns) * (1.0 if few else 0.52), len(rows) * 0.25)
@@ -152,7 +152,7 @@ def _colour_key(axes: Axes, norm: PowerNorm, label: str) -> None:
     write_labels(axes, title, inches, size=canvas.FONT_SIZE, colour=canvas.GREY, align=("right", "center"))
 
 
-def _draw_descriptors(grid: Grid) -> Figure:
+def _draw_descriptors(grid: Heatmap) -> Figure:
     rows, columns = [_short_name(row) for row in grid.rows], grid.columns
     size = (max(2.0, 0.125 * len(columns)), 0.125 * len(rows))
     margins = (canvas.inches(rows, SMALL) + 0.2, canvas.inches(columns, SMALL) + 0.2, 0.2, 0.65)

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from paraboost.core.spreadsheet import write_csv
-from paraboost.evaluation.catalogue import METRICS
+from paraboost.core.words import counted, in_words
 from paraboost.evaluation.usage import TOP_FEATURES, Usage
-from paraboost.evaluation.words import counted, in_words
 from paraboost.report import usage_plots
 from paraboost.report.blocks import Block, Folded, Section
-from paraboost.report.tables import Score, Table
+from paraboost.report.tables import ResultTable, Score
+from paraboost.stats.catalogue import METRICS
 
 if TYPE_CHECKING:
-    from paraboost.evaluation.effects import Effect
+    from paraboost.stats.effects import Effect
 
 UNCLEAR = "unclear"
 _MINOR_WEIGHT = 0.5  # a system with less of the selected model than this does not speak for all of it
@@ -86,7 +86,7 @@ def _artefacts_share(usage: Usage) -> float:
     return float(usage.by_offset(usage.importance)[is_artefact].sum())
 
 
-def _summary(usage: Usage, grid: usage_plots.Grid) -> str:
+def _summary(usage: Usage, grid: usage_plots.Heatmap) -> str:
     leading = [row for row in np.argsort(-grid.means, kind="stable")[:3] if grid.means[row] > 0]
     sentences = [
         f"The system {usage.system} used {np.count_nonzero(usage.count):,} of its {len(usage.count):,} features."
@@ -132,11 +132,13 @@ def _usage_cells(usage: Usage, feature: int) -> dict[str, Any]:
     }
 
 
-def _table(name: str, title: str, note: str, rows: list[dict[str, Any]], **looks: Any) -> Table | None:
-    return Table(name, title, note, list(rows[0]), [list(row.values()) for row in rows], **looks) if rows else None
+def _table(name: str, title: str, note: str, rows: list[dict[str, Any]], **looks: Any) -> ResultTable | None:
+    return (
+        ResultTable(name, title, note, list(rows[0]), [list(row.values()) for row in rows], **looks) if rows else None
+    )
 
 
-def _top_table(usage: Usage) -> Table | None:
+def _top_table(usage: Usage) -> ResultTable | None:
     rows = []
     for feature in usage.top():
         row: dict[str, Any] = {"feature": usage.name(feature), "in words": usage.meaning(feature).phrase}
@@ -167,7 +169,7 @@ def _effects_note(usage: Usage) -> str:
     return f"{size}; the 95% interval is over speakers. {clips} "
 
 
-def _least_used_table(usage: Usage) -> Table | None:
+def _least_used_table(usage: Usage) -> ResultTable | None:
     order = np.lexsort((usage.importance, usage.count)).tolist()
     least = [feature for feature in order if not usage.meaning(feature).artefact][:TOP_FEATURES]
     rows = [{"feature": usage.name(at), "in words": usage.meaning(at).phrase} | _usage_cells(usage, at) for at in least]
@@ -175,7 +177,7 @@ def _least_used_table(usage: Usage) -> Table | None:
     return _table("least_used_features", "The least used features", note, rows)
 
 
-def _families_table(usage: Usage) -> Table | None:
+def _families_table(usage: Usage) -> ResultTable | None:
     if usage.families is None:
         return None
     metric, together, families, thinned = usage.families

@@ -5,19 +5,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from paraboost.evaluation.catalogue import METRICS
+from paraboost.core.words import counted, in_words, sentence
 from paraboost.evaluation.corpora import CorpusScores, by_corpus
 from paraboost.evaluation.interface import Scoring, Standing
-from paraboost.evaluation.intervals import Estimate
 from paraboost.evaluation.outcome import COVARIATES, VOICE
-from paraboost.evaluation.paired import Comparison
 from paraboost.evaluation.scoring import TaskScores
 from paraboost.evaluation.shortcuts import Shortcut
 from paraboost.evaluation.units import Units, distinct
-from paraboost.evaluation.words import counted, in_words, sentence
 from paraboost.report import systems
 from paraboost.report.systems import as_gap, as_score, p_text, threshold_words, value_text
 from paraboost.report.tables import NOTHING, bar
+from paraboost.stats.catalogue import METRICS
+from paraboost.stats.intervals import Estimate
+from paraboost.stats.paired import Comparison
 
 TONES = ("good", "doubtful", "bad")
 GOOD, DOUBTFUL, BAD = TONES

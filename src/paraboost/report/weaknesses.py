@@ -6,13 +6,13 @@ import numpy as np
 
 from paraboost.core.errors import listing
 from paraboost.core.types import UNKNOWN
-from paraboost.evaluation.catalogue import METRICS
-from paraboost.evaluation.intervals import FEWEST_SPEAKERS
-from paraboost.evaluation.paired import FEWEST_FOR_SIGNIFICANCE
+from paraboost.core.words import counted, sentence
 from paraboost.evaluation.scoring import TaskScores
 from paraboost.evaluation.units import distinct
-from paraboost.evaluation.words import counted, sentence
 from paraboost.report.systems import estimate_text
+from paraboost.stats.catalogue import METRICS
+from paraboost.stats.intervals import FEWEST_SPEAKERS
+from paraboost.stats.paired import FEWEST_FOR_SIGNIFICANCE
 
 FEW_SPEAKERS = 10
 TINY_CLASS = 10  # units scored

@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from paraboost.core.sections import AnyNumberOf, OneOrMore, Section
+from paraboost.core.sections import AnyNumberOf, ConfigSection, OneOrMore
 
 EVENTS = "events"
 
 
-class TargetKeys(Section):
+class TargetKeys(ConfigSection):
     target: Annotated[OneOrMore[str], Field(max_length=2)]
     kind: Literal["classes", "regression"] | None = None  # default: by what the column holds
     relabel: dict[str, str] = {}

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from paraboost.core.types import UNKNOWN
-from paraboost.evaluation.metrics import uar
+from paraboost.stats.metrics import uar
 from paraboost.tasks.answers import Answers, Cutoffs, Decision, Output
 from paraboost.tasks.calibration import favour, fit_scale
 from paraboost.tasks.columns import probability_columns, rounded_values

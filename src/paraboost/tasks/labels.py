@@ -1,18 +1,20 @@
 """What the kinds share in reading labels: renaming them, leaving some out, and numbering the classes."""
 
-import difflib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import combinations
+from string import digits
 
 from paraboost.core import limits
-from paraboost.core.errors import ParaboostError, listing, raise_all
+from paraboost.core.errors import ParaboostError, listing, nearest, raise_all, suggestion
 from paraboost.core.types import UNKNOWN
-from paraboost.corpus.formats.spelling import Renaming, cased_key, merge_spellings, text_key
+from paraboost.corpus.spelling import Renaming, cased_key, merge_spellings, text_key
 from paraboost.tasks.keys import TargetKeys
 
 Cells = list[str | None]
 _SLIP_OF_THE_PEN = 0.8  # how alike two spellings must be
+_SYNONYM = 0.7  # the same for two names of one class: `anger` and `angry` reach 0.8
+_STEM_LETTERS = 3
 
 
 class Vocabulary:
@@ -57,9 +59,9 @@ class Vocabulary:
         for key, known in (("relabel", found), ("include", renamed), ("exclude", found | renamed)):
             for label in (label for label in getattr(self.keys, key) if text_key(label) not in known):
                 lacking = f"{key}: no clip has the label {label!r}"
-                near = difflib.get_close_matches(text_key(label), known, 1, _SLIP_OF_THE_PEN)
-                if near and text_key(self.keys.relabel.get(label, "")) != near[0]:
-                    raise ParaboostError(f"{lacking}; did you mean {known[near[0]]!r}?")
+                near = nearest(label, known.values(), text_key, _SLIP_OF_THE_PEN)
+                if near and text_key(self.keys.relabel.get(label, "")) != text_key(near):
+                    raise ParaboostError(f"{lacking}; {suggestion(label, [near], text_key)}")
                 if any(word in known for word in text_key(label).replace(",", " ").replace(";", " ").split()):
                     raise ParaboostError(f"{lacking}; write several labels as [one, another]")
                 if key == "include":
@@ -73,6 +75,19 @@ class Vocabulary:
                 raise ParaboostError(
                     f"relabel: {new!r} and {other_new!r} would be one class; give names that differ by more than case"
                 )
+
+
+def likely_synonyms(names: Iterable[str], others: Sequence[str]) -> dict[str, str]:
+    """For each name that seems to be another spelling of one of `others`, that one."""
+    synonyms = {}
+    for name in names:
+        stem = name.casefold()[:_STEM_LETTERS]  # as of `sad` and `sadness`
+        same_stem = (other for other in others if len(name) >= _STEM_LETTERS and other.casefold().startswith(stem))
+        near = nearest(name, others, str.casefold, _SYNONYM) or next(same_stem, None)
+        # `class 1` and `class 2` differ only in their number.
+        if near and near.casefold().rstrip(digits) != name.casefold().rstrip(digits):
+            synonyms[name] = near
+    return synonyms
 
 
 def classes_of(labels: Iterable[str | None], what: str, fewest: int = 2) -> list[str]:

@@ -7,8 +7,7 @@ import numpy as np
 
 from paraboost.core.types import UNKNOWN
 from paraboost.training.inputs import StoredInputs
-from paraboost.training.samplers import sampler
-from paraboost.training.sampling import draw_indices, make_rows
+from paraboost.training.samplers import SAMPLERS, draw_indices, make_rows
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ def draw_steps(stored: StoredInputs, clips: Sequence[int], threads: int) -> list
     """A draw for each step. Only the samplers that make rows read any features."""
     task, name = stored.task, stored.system.resample
     seeds, classes = task.model_seeds(range(stored.system.models)), len(task.target.question.classes)
-    loaded = stored.of(clips) if sampler(name).makes_rows else None
+    loaded = stored.of(clips) if SAMPLERS[name].makes_rows else None
     draws = []
     for labels, size in zip(task.kind.step_labels(task.truth(clips).labels), task.kind.step_sizes(), strict=True):
         size = size or classes  # regression draws by the sides of its threshold

@@ -9,13 +9,12 @@ import numpy as np
 
 from paraboost.audio.preparing import levels
 from paraboost.core.types import UNKNOWN
-from paraboost.evaluation.effects import Contrast, effect
-from paraboost.evaluation.family_scores import FamilyScores, Fold, score_families
-from paraboost.evaluation.feature_rows import FeatureRows, even_sample
-from paraboost.evaluation.intervals import FEWEST_SPEAKERS
 from paraboost.evaluation.outcome import SELECTED
 from paraboost.evaluation.usage import Usage, summarise_usage
 from paraboost.features.sets import feature_set
+from paraboost.stats.effects import Contrast, FeatureRows, effect, even_sample
+from paraboost.stats.family_scores import FamilyScores, Fold, score_families
+from paraboost.stats.intervals import FEWEST_SPEAKERS
 from paraboost.training.fit import Fitter, only
 from paraboost.training.inputs import StoredInputs
 from paraboost.training.select import Selection

@@ -32,11 +32,7 @@ def revision_in(identity: str) -> str:
 
 
 class DownloadError(ParaboostError):
-    """The hub did not give a model. The message is the reason."""
-
-    def __init__(self, reason: str, cure: str) -> None:
-        super().__init__(reason)
-        self.cure = cure
+    """The hub did not give a model. Its one problem is the reason."""
 
 
 @dataclass(frozen=True)
@@ -119,23 +115,31 @@ def _download_error(error: Exception, name: str, revision: str) -> DownloadError
         error = error.__cause__  # it stands for any request that failed
     log_in = "log in with `hf auth login` or set HF_TOKEN"
     if isinstance(error, errors.GatedRepoError):
-        return DownloadError(f"{name} is gated", f"accept its terms on its page on the Hugging Face hub, then {log_in}")
+        return DownloadError(
+            f"{name} is gated", cure=f"accept its terms on its page on the Hugging Face hub, then {log_in}"
+        )
     if isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError):
         reason = f"there is no folder {name}, and no public model of that name on the Hugging Face hub"
-        return DownloadError(reason, f"check the spelling, or for a private model {log_in}")
+        return DownloadError(reason, cure=f"check the spelling, or for a private model {log_in}")
     if isinstance(error, errors.RevisionNotFoundError):
-        return DownloadError(f"{name} has no revision {revision}", "after the @, give a branch, tag or commit of it")
+        return DownloadError(
+            f"{name} has no revision {revision}", cure="after the @, give a branch, tag or commit of it"
+        )
     if isinstance(error, errors.RemoteEntryNotFoundError):
-        return DownloadError(f"{name} has no {CONFIG}", "name a speech model in the format of transformers")
+        return DownloadError(f"{name} has no {CONFIG}", cure="name a speech model in the format of transformers")
     if isinstance(error, errors.HfHubHTTPError):
         status = error.response.status_code
         cure = f"{log_in}, with a token that may read it" if status in (401, 403) else "try again later"
-        return DownloadError(f"the hub answered with the status {status}", cure)
+        return DownloadError(f"the hub answered with the status {status}", cure=cure)
     if isinstance(error, errors.OfflineModeIsEnabled):
-        return DownloadError("it is not here yet, and HF_HUB_OFFLINE is set", "run this once without that variable")
+        return DownloadError(
+            "it is not here yet, and HF_HUB_OFFLINE is set", cure="run this once without that variable"
+        )
     if isinstance(error, OSError) and error.errno:
-        return DownloadError(str(error), "check the permissions and the free space of the cache, which HF_HOME moves")
-    return DownloadError(str(error), "run this once with a network, or copy the model to a folder and name that")
+        return DownloadError(
+            str(error), cure="check the permissions and the free space of the cache, which HF_HOME moves"
+        )
+    return DownloadError(str(error), cure="run this once with a network, or copy the model to a folder and name that")
 
 
 def _needed_files(folder: Path, obtain: Callable[[str], bool]) -> tuple[str, ...] | None:

@@ -77,8 +77,8 @@ class Pretrained(FeatureSet):
         except MemoryError:
             raise
         except Exception as error:  # the hub, JSON, safetensors and each runtime raise their own kinds
-            reason = str(error).strip().partition("\n")[0]
-            cure = error.cure if isinstance(error, DownloadError) else self.cure
+            said, cure = (error.args[0], error.cure) if isinstance(error, DownloadError) else (str(error), self.cure)
+            reason = said.strip().partition("\n")[0]
             raise ParaboostError(f"features: {self.name} could not be loaded ({reason}); {cure}") from error
 
     def model_words(self, settings: "FeatureSettings") -> str:

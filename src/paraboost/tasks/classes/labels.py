@@ -1,7 +1,7 @@
 """Classes, from one column."""
 
 from paraboost.core.errors import ParaboostError, listing
-from paraboost.corpus.formats.tables import text_key
+from paraboost.corpus.spelling import text_key
 from paraboost.tasks.keys import TargetKeys
 from paraboost.tasks.labels import Cells, classes_of, numbered, refuse_keys_but
 from paraboost.tasks.target import Question, Target

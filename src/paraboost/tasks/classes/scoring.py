@@ -3,12 +3,12 @@
 import numpy as np
 
 from paraboost.core.types import UNKNOWN
-from paraboost.evaluation.catalogue import METRICS, RECALL
+from paraboost.core.words import counted, in_words
 from paraboost.evaluation.interface import Measure, Scoring
-from paraboost.evaluation.metrics import auc_contributions, ratio, uar
 from paraboost.evaluation.outcome import Predictions
 from paraboost.evaluation.units import Units, distinct
-from paraboost.evaluation.words import counted, in_words
+from paraboost.stats.catalogue import METRICS, RECALL
+from paraboost.stats.metrics import auc_contributions, ratio, uar
 
 COLLAPSED = 0.9  # the share of the average class that gets one and the same answer
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from paraboost.core.types import HOP_SECONDS, UNKNOWN, Event
-from paraboost.evaluation.metrics import event_f1, uaauc
+from paraboost.stats.metrics import event_f1, uaauc
 from paraboost.tasks.answers import Answers, Cutoffs, Decision, Output
 from paraboost.tasks.events.smoothing import THRESHOLDS, WIDTHS, by_clip, find_events, smooth_clips
 from paraboost.tasks.kind import Kind, OperatingPoint

@@ -1,7 +1,7 @@
 """Events, from a corpus's event labels. One that is left out becomes background."""
 
 from paraboost.core.types import UNKNOWN, Event
-from paraboost.corpus.formats.tables import text_key
+from paraboost.corpus.spelling import text_key
 from paraboost.tasks.keys import TargetKeys
 from paraboost.tasks.labels import Vocabulary, classes_of, refuse_keys_but
 from paraboost.tasks.target import Question, Target

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from paraboost.core.errors import listing
-from paraboost.evaluation.catalogue import METRICS
+from paraboost.core.words import counted, in_words
 from paraboost.evaluation.interface import Measure
-from paraboost.evaluation.intervals import Bootstrap, Resampled
-from paraboost.evaluation.metrics import auc_contributions, event_counts, uaauc
 from paraboost.evaluation.outcome import Predictions
 from paraboost.evaluation.units import Units, distinct
-from paraboost.evaluation.words import counted, in_words
+from paraboost.stats.catalogue import METRICS
+from paraboost.stats.intervals import Bootstrap, Resampled
+from paraboost.stats.metrics import auc_contributions, event_counts, uaauc
 from paraboost.tasks.classes.scoring import DECISIONS, ClassScoring
 
 POOR_EVENT_F1 = 0.25

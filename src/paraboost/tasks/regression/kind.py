@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from paraboost.evaluation.metrics import uar
+from paraboost.stats.metrics import uar
 from paraboost.tasks.answers import Answers, Cutoffs, Decision, Output
 from paraboost.tasks.columns import rounded_values
 from paraboost.tasks.kind import Kind, OperatingPoint

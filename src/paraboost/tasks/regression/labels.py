@@ -4,8 +4,8 @@ import math
 
 from paraboost.core.errors import ParaboostError, listing
 from paraboost.core.types import UNKNOWN
-from paraboost.corpus.formats.numbers import parse_numbers
-from paraboost.corpus.formats.tables import text_key
+from paraboost.corpus.numbers import parse_numbers
+from paraboost.corpus.spelling import text_key
 from paraboost.tasks.keys import TargetKeys
 from paraboost.tasks.labels import Cells, refuse_keys_but
 from paraboost.tasks.target import Question, Target

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from paraboost.evaluation.interface import Measure, Scoring, Standing
-from paraboost.evaluation.intervals import Bootstrap, Resampled
-from paraboost.evaluation.metrics import mae
 from paraboost.evaluation.outcome import Predictions, TaskOutcome
 from paraboost.evaluation.units import Units
+from paraboost.stats.intervals import Bootstrap, Resampled
+from paraboost.stats.metrics import mae
 from paraboost.tasks.classes.scoring import ClassScoring
 
 COLLAPSED = 0.1  # the predictions' deviation over the true values'

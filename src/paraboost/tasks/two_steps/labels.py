@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from paraboost.core.errors import ParaboostError, listing
-from paraboost.corpus.formats.tables import text_key
+from paraboost.corpus.spelling import text_key
 from paraboost.tasks.keys import TargetKeys
 from paraboost.tasks.labels import Cells, classes_of, numbered, refuse_keys_but
 from paraboost.tasks.target import Question, Target

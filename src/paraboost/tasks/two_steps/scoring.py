@@ -3,8 +3,8 @@
 import numpy as np
 
 from paraboost.evaluation.interface import Measure
-from paraboost.evaluation.intervals import Bootstrap, Resampled
 from paraboost.evaluation.units import Units
+from paraboost.stats.intervals import Bootstrap, Resampled
 from paraboost.tasks.classes.scoring import ClassScoring
 
 

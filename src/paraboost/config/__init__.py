@@ -1,0 +1,1 @@
+"""From a config file to a checked experiment: the schema, the grids and the check."""

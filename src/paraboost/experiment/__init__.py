@@ -1,1 +1,0 @@
-"""From a config file to a checked experiment: corpora, targets, splits and systems."""

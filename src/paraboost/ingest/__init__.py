@@ -1,0 +1,1 @@
+"""Reading what users bring: tables, events, feature files, builtin corpora, and `init`'s guessing."""

@@ -1,0 +1,138 @@
+"""Cutting a corpus's rows into pieces: one talker's turns, the speech between pauses, or windows."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from paraboost.audio.speech import Cut, cut_recording
+from paraboost.core.errors import ParaboostError
+from paraboost.core.types import Event, Source
+from paraboost.corpus.spelling import speaker_key, text_key
+from paraboost.ingest.events.writing import settle
+from paraboost.ingest.file_cache import remembered
+from paraboost.ingest.findings import Findings
+from paraboost.ingest.formats.tiers import TIER_SUFFIXES, Tier, read_rttm, read_tiers, tier_names, tiers_named
+from paraboost.ingest.locating import files_under, match_names
+from paraboost.kernels.threads import thread_map
+
+_RTTM = ".rttm"
+_SILENCE_LABELS = frozenset({"", "sil", "silence", "silent", "<sil>", "sp", "pause", "<p:>"})
+
+
+class Talk(NamedTuple):
+    """A row of the table whose turns are wanted."""
+
+    name: str
+    source: Source
+    speaker: str | None
+
+
+def _tiers_by_recording(path: Path, names: Sequence[str], findings: Findings) -> dict[str, list[Tier]]:
+    """An RTTM file names its own recordings, and any other file is named after one."""
+    folder = path if path.is_dir() else path.parent
+    offered: dict[str, Path | list[Tier]] = {}
+    for file in files_under(path, TIER_SUFFIXES | {_RTTM}) if path.is_dir() else [path]:
+        stem = file.relative_to(folder).with_suffix("").as_posix()
+        if file.suffix.lower() != _RTTM:
+            offered[stem] = file
+            continue
+        recordings = read_rttm(file)
+        # Diarisers often write a placeholder for the name, and only the file's own name tells recordings apart.
+        named_itself = len(recordings) == 1 and path.is_dir()
+        offered |= {name: tiers for name, tiers in recordings.items() if name not in offered and not named_itself}
+        if named_itself:
+            ((name, tiers),) = recordings.items()
+            offered[stem if match_names(names, [stem])[0] else name] = tiers
+    matched, ambiguous = match_names(names, offered)
+    findings.refuse(f"{path}: cannot tell which turns belong to", ambiguous, "give the folders too, as the table does")
+    lacking = [name for name in dict.fromkeys(names) if name not in matched and name not in ambiguous]
+    cure = "add a TextGrid, ELAN or RTTM file of the same name, or delete those rows"
+    findings.refuse(f"{path}: no turns for", lacking, cure)
+    found, errors = {}, []
+    for name, (spelling, *_) in matched.items():
+        try:
+            found[name] = read_tiers(own) if isinstance(own := offered[spelling], Path) else own
+        except ParaboostError as error:
+            errors.append((own, error))
+    findings.refuse_alike(errors)
+    return found
+
+
+def _talkers_turns(tiers: list[Tier], wanted: Sequence[str] | None, speaker: str | None) -> list[Event] | None:
+    """From the tiers that `tier` names; or else the speaker's own, or the only one. None if that settles nothing."""
+    names = wanted or ([speaker] if speaker else [])
+    keys = {speaker_key(name) for name in names}
+    # Some annotators use a single tier, and write the talker in each interval.
+    labelled = [event for tier in tiers for event in tier.events if speaker_key(event.label) in keys]
+    chosen = tiers_named(tiers, names)
+    if not chosen and labelled:
+        return labelled
+    if not chosen and not wanted and len(tiers) == 1:
+        chosen = tiers
+    return (
+        [event for tier in chosen for event in tier.checked() if text_key(event.label) not in _SILENCE_LABELS]
+        if chosen
+        else None
+    )
+
+
+def cut_turns(
+    path: Path, tier: Sequence[str] | None, talks: Mapping[int, Talk], findings: Findings
+) -> dict[int, list[Source]]:
+    """By row, the talker's turns within it. Turns that overlap are joined."""
+    try:
+        recordings = _tiers_by_recording(path, [talk.name for talk in talks.values()], findings)
+        turns = {
+            row: _talkers_turns(recordings[talk.name], tier, talk.speaker)
+            for row, talk in talks.items()
+            if talk.name in recordings
+        }
+    except ParaboostError as error:
+        findings.problems.append(str(error))
+        return {}
+    unclear = [talks[row].name for row, own in turns.items() if own is None]
+    findings.refuse(
+        f"{path}: " + (f"no tier is named {' or '.join(map(repr, tier))} in" if tier else "several people talk in"),
+        [f"{name} (it has {tier_names(recordings[name])})" for name in dict.fromkeys(unclear)],
+        "set `tier` to the talker whose turns are wanted, or to a list of that talker's names",
+    )
+    return {
+        row: _within(_on_its_channel(talks[row].source, recordings[talks[row].name], own), own)
+        for row, own in turns.items()
+        if own is not None
+    }
+
+
+def _on_its_channel(source: Source, tiers: list[Tier], turns: list[Event]) -> Source:
+    """An RTTM file may give each talker a channel. The table's own comes first, and a call may have been mixed down."""
+    talkers = {turn.label for turn in turns}
+    channels = {tier.channel for tier in tiers if tier.name in talkers}
+    if source.channel is not None or len(channels) != 1 or (channel := channels.pop()) is None:
+        return source
+    from paraboost.audio.decoders import count_channels
+
+    with suppress(ParaboostError):  # reading it will name the fault
+        if count_channels(source.path) > 1:
+            return source._replace(channel=channel)
+    return source
+
+
+def _within(source: Source, turns: list[Event]) -> list[Source]:
+    joined = settle(turn._replace(label="") for turn in turns)
+    spans = ((max(start, source.start or 0.0), min(end, source.end or end)) for start, end, _ in joined)
+    return [source._replace(start=start, end=end) for start, end in spans if end > start]
+
+
+def cut_all(
+    sources: Sequence[Source], how: str | float, memory: Path | None, threads: int
+) -> list[Cut | ParaboostError]:
+    """The pieces of each source. `memory` serves this one way to cut. No recording is ever held whole."""
+
+    def attempt(source: Source) -> Cut | ParaboostError:
+        try:
+            return cut_recording(source, how)
+        except ParaboostError as error:
+            return ParaboostError(str(error))  # without the traceback, which holds on to the samples
+
+    return remembered(sources, memory, Cut, lambda unknown: thread_map(attempt, unknown, threads))

@@ -1,0 +1,1 @@
+"""Metrics, intervals, paired tests and effect sizes, on plain arrays."""
