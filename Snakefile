@@ -1,18 +1,18 @@
 # Labelled speech in; scores, a model and a report out:  snakemake --cores all [--configfile my.yaml]
 #
-# extract_features -> resample -> train -> vote -> predict_test -> feature_usage -> report_task -> report
-#                                            `-> select_systems -> export_model
+# clips.csv -> splits.csv -> extract_features -> resample -> train -> vote -> select_systems, predict_test
+#           -> predictions -> score -> report_task -> report          (and beside them feature_usage and export_model)
 
-from paraboost.workflow.study import Wiring
+from paraboost.workflow.jobs import Jobs
 from paraboost.workflow.publishing import MAIN_FILES, TASK_FILES
 
-study = Wiring(workflow)
+jobs = Jobs(workflow)
 
 
 rule all:
     input:
-        [study.published(name) for name in MAIN_FILES],
-        study.work("report/headlines.json"),  # removed whenever any published file is missing
+        [jobs.published(name) for name in MAIN_FILES],
+        jobs.work("report/headlines.json"),  # removed whenever any published file is missing
 
 
 include: "workflow/rules/common.smk"
@@ -23,8 +23,8 @@ include: "workflow/rules/report.smk"
 
 
 onsuccess:
-    study.tidy()
+    jobs.tidy()
 
 
 onerror:
-    study.publish_finished_tasks()
+    jobs.publish_finished_tasks()

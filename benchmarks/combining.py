@@ -8,12 +8,9 @@ import pandas as pd
 from accuracy import CORPUS_KEYS, EMODB, IMBALANCED, RAVDESS, RESULTS
 from commands import CORPORA, configure, run
 
-from paraboost.core.files import read_record
-from paraboost.core.records import read_settings
-from paraboost.tasks.answers import Output
-from paraboost.training.fuse import Blend, Combination
-from paraboost.training.task import TaskData
-from paraboost.training.weighing import weigh
+from paraboost.tasks.outputs import Output
+from paraboost.training.combining import Blend, Combination, weigh
+from paraboost.workflow.rules.score import read_scores
 
 NUMBERS = {"learners": ["stump", "ridge", "svm"]}
 COMMON = {"features": ["compare", "whisper-base"], "folds": 4, "models": 4, "robustness": False}
@@ -58,26 +55,27 @@ def without_test_rows(corpus: str, folder: Path) -> dict[str, str]:
 
 def gaps(work: Path, name: str) -> Iterator[dict[str, float]]:
     """Each rule's score less the best system's: on the first feature set, on the second, and on both."""
-    task, outcome = (
-        read_settings(work / f"settings/tasks/{name}/task.json", TaskData),
-        read_record(work / "gather" / name),
-    )
-    systems = {system.name: system for system in read_record(work / "select_systems" / name).settings.systems}
-    splits, kind = {system.name: system.splits for system in outcome.systems}, task.kind
+    settings, predictions = work / "settings/tasks" / name, work / f"predictions/{name}.parquet"
+    scores = read_scores(settings / "task.json", settings / "splits.csv", work / "select_systems" / name, predictions)
+    task, kind, systems = scores.task, scores.kind, scores.systems
     truth = task.truth([clip for split in task.splits for clip in split.test])
+    is_number = truth.values is not None
+
+    def output_of(system: str, partition: str, split: int) -> Output:
+        answers = scores.answers(system, partition)
+        answers = answers.take(answers.splits == split)
+        return Output(answers.probabilities, values=answers.values)
 
     def score(rule: Callable[..., Blend], names: list[str]) -> float:
         tested = []
         for index, split in enumerate(task.splits):
-            dev, test = (
-                {one: output_of(getattr(splits[one][index], part)) for one in names} for part in ("dev", "test")
-            )
+            dev, test = ({one: output_of(one, part, index) for one in names} for part in ("dev", "test"))
             tested.append(Combination((rule(kind, task.truth(split.dev), dev, systems),)).of(kind, test))
-        values = np.concatenate([output.values for output in tested]) if kind.regression else None
+        values = np.concatenate([output.values for output in tested]) if is_number else None
         pooled = kind.dev_score(
             truth, Output(np.concatenate([output.probabilities for output in tested]), None, values)
         )
-        return 100 * pooled / -kind.chance(truth) if kind.regression else 100 * pooled
+        return 100 * pooled / -kind.dev_chance(truth) if is_number else 100 * pooled
 
     feature_sets = list(dict.fromkeys(system.features.name for system in systems.values()))
     for used in (feature_sets[:1], feature_sets[1:], feature_sets):
@@ -86,20 +84,16 @@ def gaps(work: Path, name: str) -> Iterator[dict[str, float]]:
         yield {title: score(rule, names) - hindsight for title, rule in RULES.items()}
 
 
-def output_of(predictions) -> Output:
-    return Output(predictions.probabilities, values=predictions.values)
-
-
 def print_gaps(work: Path, names: list[str]) -> None:
     table = pd.DataFrame([row for name in names for row in gaps(work, name)])
     print("| rule | mean | worst | more than 1.5 below |\n|---|---|---|---|")
-    for title, own in table.items():
-        print(f"| {title} | {own.mean():.1f} | {own.min():.1f} | {(own < -1.5).sum()} of {len(own)} |")
+    for title, column in table.items():
+        print(f"| {title} | {column.mean():.1f} | {column.min():.1f} | {(column < -1.5).sum()} of {len(column)} |")
 
 
 if __name__ == "__main__":
     folder = RESULTS / "combining"
     folder.mkdir(parents=True, exist_ok=True)
     corpora = {task["corpus"]: without_test_rows(task["corpus"], folder) for task in TASKS.values()}
-    run(configure(folder, corpora, {name: COMMON | task for name, task in TASKS.items()}), until="gather")
+    run(configure(folder, corpora, {name: COMMON | task for name, task in TASKS.items()}), until="predictions")
     print_gaps(folder / "results" / ".paraboost", list(TASKS))

@@ -23,7 +23,6 @@ from threadpoolctl import threadpool_limits
 import paraboost
 from paraboost.audio.decoding import read_audio
 from paraboost.core.types import Source
-from paraboost.corpus.clips import NamedSource
 from paraboost.features import compare, frames141
 from paraboost.features.acoustics.fourier import forward, transform
 from paraboost.features.acoustics.framing import BLOCK_FRAMES, Framing, as_signal, blocks, framing
@@ -150,14 +149,14 @@ def time_fourier(recording: np.ndarray) -> None:
 
 def time_praat() -> None:
     paths = sorted((CORPORA / "emodb").rglob("*.flac"))[::20]
-    sources = [NamedSource(path.name, Source(path)) for path in paths]
+    sources = list(map(Source, paths))
     audio_seconds = sum(soundfile.info(path).duration for path in paths)
 
     def cost(cores: int, clock: Callable[[], float]) -> float:
         seconds = best_seconds(lambda: list(compute_all(sources, PRAAT, cores)), repeats=1, clock=clock)
         return 1000 * seconds / audio_seconds
 
-    compute_samples(read_audio(sources[0].source, PRAAT.rate), PRAAT)
+    compute_samples(read_audio(sources[0], PRAAT.rate), PRAAT)
     print_row("praat, from files", cost(1, time.process_time), "ms an audio second")
     two, one = cost(2, time.perf_counter), cost(1, time.perf_counter)
     print_row("praat, two processes, wall time", two, "ms an audio second", "one process", one)

@@ -10,7 +10,7 @@ import pandas as pd
 import soundfile
 import yaml
 
-from paraboost.core.files import read_record
+from paraboost.workflow.rules.score import read_scores
 
 RATE = 16000
 PARTITIONS = ["train"] * 4 + ["dev"] * 2 + ["test"] * 2
@@ -83,10 +83,18 @@ def run_workflow(config, *targets, results="results"):
     return paraboost("run", config, *arguments, cwd=config.parent)
 
 
-def outcomes(config, *tasks):
-    """These tasks' outcomes, without the time that exporting and drawing take."""
-    run_workflow(config, *(f".paraboost/gather/{task}" for task in tasks))
-    return [read_record(config.parent / "results/.paraboost/gather" / task) for task in tasks]
+def stored_scores(config, task):
+    """From the tables that a run has left in its work folder."""
+    work = config.parent / "results/.paraboost"
+    settings = work / "settings/tasks" / task
+    tables = settings / "splits.csv", work / "select_systems" / task, work / f"predictions/{task}.parquet"
+    return read_scores(settings / "task.json", *tables)
+
+
+def predicted(config, *tasks):
+    """These tasks' `Scores`, without the time that exporting and drawing take."""
+    run_workflow(config, *(f".paraboost/predictions/{task}.parquet" for task in tasks))
+    return [stored_scores(config, task) for task in tasks]
 
 
 def paraboost(*arguments, cwd, check=True, **options):

@@ -1,10 +1,9 @@
 """Training models through the real workflow, without the time that their reports take."""
 
 import pandas as pd
-from experiments import read_rows, read_table, run_workflow, write_config, write_table
+from experiments import read_rows, read_table, run_workflow, stored_scores, write_config, write_table
 
-from paraboost.core.files import read_record
-from paraboost.report.predictions import write_records
+from paraboost.evaluation.records import write_records
 
 SMALL = {"features": "egemaps", "augment": 0, "robustness": False, "models": 2, "iterations": 50}
 
@@ -13,10 +12,11 @@ def train(folder, tasks, corpus=None):
     """Afterwards `folder/<task>` holds the model and the test predictions, and `new.csv` lists the test clips."""
     write_table(folder / "new.csv", [row for row in read_rows(folder / "clips.csv") if row["partition"] == "test"])
     config = write_config(folder, {name: SMALL | task for name, task in tasks.items()}, corpus)
-    targets = {name: (f".paraboost/gather/{name}", f".paraboost/export_model/{name}/model.paraboost") for name in tasks}
-    run_workflow(config, *(target for own in targets.values() for target in own))
-    for name, (outcome, model) in targets.items():
-        write_records(read_record(folder / "results" / outcome), folder / name)
+    models = {name: f".paraboost/export_model/{name}/model.paraboost" for name in tasks}
+    run_workflow(config, *models.values(), *(f".paraboost/predictions/{name}.parquet" for name in tasks))
+    for name, model in models.items():
+        (folder / name).mkdir(exist_ok=True)
+        write_records(stored_scores(config, name), folder / name)
         (folder / name / "model.paraboost").write_bytes((folder / "results" / model).read_bytes())
 
 

@@ -5,19 +5,28 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from paraboost.evaluation.outcome import TaskOutcome
-from paraboost.evaluation.units import Units
-from paraboost.tasks.scorings import scoring_of
+from paraboost.evaluation.scores import Scores
+from paraboost.tasks.predictions import Predictions
+from paraboost.tasks.question import Question
+from paraboost.tasks.task import Task, TaskSettings
+from paraboost.training.select import Selection
+from paraboost.training.settings import Study
 
 KINDS = {"uar": "classes", "auc": "classes", "uaauc": "events", "mae": "regression"}
 
 
 def scoring_for(metric, speakers, classes=2):
-    """The scoring of a task whose clips have these speakers."""
+    """The `Scores` of a task whose clips have these speakers."""
     names, headline = [str(at) for at in range(classes)], "uar" if metric == "auc" else metric
-    scoring = scoring_of(TaskOutcome("", KINDS[metric], [], names, [], [], [], metric=headline))
-    scoring.speakers = speakers
-    return scoring
+    settings = TaskSettings(Question(KINDS[metric], [] if metric == "mae" else names, headline))
+    scores = Scores(Study("", settings, [], {}, {}), Task(settings, [], []), {}, Selection({}))
+    scores.speakers = speakers
+    return scores
+
+
+def answers(clips, truth, predicted, probabilities=None, **values):
+    probabilities = np.empty((len(truth), 0)) if probabilities is None else probabilities
+    return Predictions(predicted, probabilities, splits=np.zeros_like(clips), clips=clips, truth=truth, **values)
 
 
 @dataclass(frozen=True)
@@ -48,8 +57,8 @@ class Pair:
 
     def _decisions(self, truth, wins, random):
         both_right = (random.random(len(truth)) < 0.75) & ~wins[0] & ~wins[1]
-        answers = [np.where(both_right | won, truth, (truth + 1) % len(self.shares)) for won in wins]
-        return [Units(np.arange(len(truth)), truth, predicted, np.empty((len(truth), 0))) for predicted in answers]
+        decided = [np.where(both_right | won, truth, (truth + 1) % len(self.shares)) for won in wins]
+        return [answers(np.arange(len(truth)), truth, predicted) for predicted in decided]
 
     def _margins(self, truth, wins, random):
         """For events, each clip is 20 frames that rise and fall together."""
@@ -58,13 +67,13 @@ class Pair:
         truth = (random.random(len(clips)) < 0.15).astype(int) if frames > 1 else truth
         shared = random.normal(size=len(clips)) + 1.5 * truth
         chances = [expit(shared + (2 * truth - 1) * won[clips]) for won in wins]
-        return [Units(clips, truth, truth, np.stack([1 - chance, chance], axis=1)) for chance in chances]
+        return [answers(clips, truth, truth, np.stack([1 - chance, chance], axis=1)) for chance in chances]
 
     def _values(self, truth, wins, random):
         clips, errors = np.arange(len(truth)), random.normal(size=len(truth))
         zeros = np.zeros(len(truth))
-        answers = [np.where(won, errors / 2, errors) for won in wins]
-        return [Units(clips, truth, truth, zeros[:, None], true_values=zeros, values=values) for values in answers]
+        estimates = [np.where(won, errors / 2, errors) for won in wins]
+        return [answers(clips, truth, truth, true_values=zeros, values=values) for values in estimates]
 
 
 def significant_share(pair, speakers, trials):

@@ -5,7 +5,7 @@ import zlib
 import numpy as np
 import soundfile
 
-from paraboost.ingest.reading import read_corpus
+from paraboost.ingest.reading import read_clips, read_corpus
 from paraboost.ingest.settings import Corpus
 
 
@@ -36,3 +36,12 @@ def the_one(problems, *words):
     (problem,) = [problem for problem in texts if all(word in problem for word in words)]
     assert "\n" not in problem
     return problem
+
+
+def clips_in(items, columns=None):
+    """As a command reads them."""
+    return read_clips(items, {"columns": columns or {}}).clips
+
+
+def events_of(corpus):
+    return [clip.events for clip in corpus.clips]

@@ -39,7 +39,7 @@ def test_a_walk_through_uses_only_keys_and_options_that_exist(page, tmp_path):
     assert read_config(tmp_path / "config.yaml")[1] == []
     ours = [words[1:] for command in commands if (words := shlex.split(command.line))[0] == "paraboost"]
     assert ["run"] in ours
-    assert all(_parser().parse_args(words).action for words in ours)
+    assert all(_parser().parse_args(words).command for words in ours)
 
 
 @pytest.fixture(scope="module")

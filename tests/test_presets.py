@@ -42,7 +42,7 @@ def packages_2013(data):
 
 def test_compare2013_is_the_papers_protocol(tmp_path):
     tasks = tasks_of("compare2013", packages_2013(tmp_path / "data"), tmp_path)
-    assert {name: task.data.target.question.classes for name, task in tasks.items()} == {
+    assert {name: task.task.classes for name, task in tasks.items()} == {
         "typicality": ["ATY", "TYP"],
         "diagnosis": ["TYP", "DYS", "NOS", "PDD"],
         "category": ["anger", "joy", "relief", "sadness"],
@@ -55,14 +55,14 @@ def test_compare2013_is_the_papers_protocol(tmp_path):
         contexts, models, resample = ((0, 4, 8), 1, "background") if name == "social_signals" else ((0,), 100, "none")
         learners = ("stump", "tree") if name == "conflict" else ("stump", "product", "tree")
         boosted = [(learner, context, models) for context in contexts for learner in learners]
-        assert {(system.features.prepare, system.augment) for system in task.systems} == {("none", 0)}
-        assert (task.described.select, task.described.metric) == ("best", "uaauc" if contexts[1:] else "uar")
-        assert [(system.learner, system.context, system.models) for system in task.systems] == [
+        assert {(system.features.prepare, system.augment) for system in task.study.systems} == {("none", 0)}
+        assert (task.study.select, task.study.task.question.metric) == ("best", "uaauc" if contexts[1:] else "uar")
+        assert [(system.learner, system.context, system.models) for system in task.study.systems] == [
             *boosted,
             ("svm", 0, 1),
         ]
-        assert {(system.class_weight, system.resample) for system in task.systems} == {("none", resample)}
-        for system in task.systems[:-1]:
+        assert {(system.class_weight, system.resample) for system in task.study.systems} == {("none", resample)}
+        for system in task.study.systems[:-1]:
             plain, base = BoostingSettings(**system.options), system.learner
             assert (plain.search, plain.real_votes, plain.draws_cuts(base), plain.step(base)) == (
                 "exp3p",
@@ -70,7 +70,7 @@ def test_compare2013_is_the_papers_protocol(tmp_path):
                 False,
                 1,
             )
-    assert [tasks[name].systems[0].features.name for name in ("diagnosis", "arousal")] == [
+    assert [tasks[name].study.systems[0].features.name for name in ("diagnosis", "arousal")] == [
         "compare13",
         "files",
     ]
@@ -83,7 +83,7 @@ def test_compare2013_runs_only_what_it_finds(tmp_path):
 
 def test_compare2018_is_the_papers_grid_and_ours(tmp_path):
     data = clip_package(tmp_path / "data", "ComParE2018_AtypicalAffect", AFFECT, ("wav", "lab"))
-    *papers, stump, svm = tasks_of("compare2018", data, tmp_path)["emotion"].systems
+    *papers, stump, svm = tasks_of("compare2018", data, tmp_path)["emotion"].study.systems
     networks = {system.resample: system.options for system in papers if system.learner == "dnn"}
     batches = {name: options["batch"] for name, options in networks.items()}
     assert batches == {"under": 4000, "centroids": 4000, "over": 10_000, "smote": 10_000}
@@ -97,9 +97,7 @@ def test_compare2018_is_the_papers_grid_and_ours(tmp_path):
 @pytest.mark.parametrize(("preset", "folds", "classes"), [("emodb", 5, [7, 2, 2]), ("ravdess", 6, [8])])
 def test_the_public_presets_accept_their_corpora(corpora, tmp_path, preset, folds, classes):
     tasks = tasks_of(preset, corpora / preset, tmp_path).values()
-    assert [(len(task.data.splits), len(task.data.target.question.classes)) for task in tasks] == [
-        (folds, n) for n in classes
-    ]
+    assert [(len(task.task.splits), len(task.task.classes)) for task in tasks] == [(folds, n) for n in classes]
 
 
 @pytest.mark.slow

@@ -9,10 +9,10 @@ from paraboost.core.errors import ParaboostError
 if TYPE_CHECKING:
     from paraboost.boosting.estimator import AdaBoostMH
     from paraboost.boosting.regressor import BoostedRegressor
-    from paraboost.commands.evaluate.command import evaluate
+    from paraboost.commands.evaluate import evaluate
     from paraboost.commands.extract import extract
-    from paraboost.commands.notebook.run import run
-    from paraboost.model.storage import load
+    from paraboost.commands.predict import load
+    from paraboost.commands.python_run import run
 
 __all__ = ["AdaBoostMH", "BoostedRegressor", "ParaboostError", "evaluate", "extract", "load", "run"]
 __version__ = "0.2.0"
@@ -24,10 +24,10 @@ os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 _HOMES = {
     "AdaBoostMH": "boosting.estimator",
     "BoostedRegressor": "boosting.regressor",
-    "evaluate": "commands.evaluate.command",
+    "evaluate": "commands.evaluate",
     "extract": "commands.extract",
-    "load": "model.storage",
-    "run": "commands.notebook.run",
+    "load": "commands.predict",
+    "run": "commands.python_run",
 }
 
 

@@ -6,11 +6,18 @@ from hypothesis import strategies as st
 from sounds import RATE, hiss, sentence, vowel
 
 from paraboost import ParaboostError
-from paraboost.audio.degrading import CONDITIONS, AugmentOptions, copy_names, degrade, delay_seconds, options_identity
+from paraboost.audio.degrading import (
+    CONDITIONS,
+    AugmentOptions,
+    augment_conditions,
+    degrade,
+    delay_seconds,
+    options_identity,
+)
 from paraboost.audio.distortions import convolve
 
 EVERY_COPY = AugmentOptions(vowels=1)
-ALL = [*copy_names(4), *CONDITIONS]
+ALL = [*augment_conditions(4), *CONDITIONS]
 BURST = np.pad(0.01 * hiss(0.5), RATE)
 
 
@@ -25,26 +32,26 @@ def test_convolution_matches_the_obvious_one(count, taps, late):
     np.testing.assert_allclose(convolve(samples, response, delay), expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("degradation", ALL)
+@pytest.mark.parametrize("condition", ALL)
 @given(count=st.integers(1, 9000), gain=st.sampled_from([0, 1e-4, 1]), rate=st.sampled_from([8000, 22050, 96000]))
-def test_any_input_gives_usable_samples(degradation, count, gain, rate):
+def test_any_input_gives_usable_samples(condition, count, gain, rate):
     samples = (gain * hiss(1)[:count]).clip(-1, 1)
     original = samples.copy()
-    degraded = degrade(samples, rate, degradation)
-    assert (degraded.dtype, len(degraded)) == (np.float32, count + round(rate * delay_seconds(degradation)))
+    degraded = degrade(samples, rate, condition)
+    assert (degraded.dtype, len(degraded)) == (np.float32, count + round(rate * delay_seconds(condition)))
     assert np.abs(degraded).max() <= 1
     assert np.array_equal(samples, original)
-    assert np.array_equal(degraded, degrade(samples, rate, degradation))
+    assert np.array_equal(degraded, degrade(samples, rate, condition))
 
 
-@pytest.mark.parametrize("degradation", ALL)
-def test_times_and_the_level_stay(degradation):
-    degraded = degrade(BURST, RATE, degradation, EVERY_COPY)[round(RATE * delay_seconds(degradation)) :]
+@pytest.mark.parametrize("condition", ALL)
+def test_times_and_the_level_stay(condition):
+    degraded = degrade(BURST, RATE, condition, EVERY_COPY)[round(RATE * delay_seconds(condition)) :]
     likeness = np.abs(np.fft.irfft(np.fft.rfft(degraded) * np.fft.rfft(BURST).conj()))
     assert likeness[0] > 0.5 * likeness.max()
     assert likeness[-400:-40].max() < 0.5 * likeness.max()  # nothing comes early
     change = 20 * np.log10(degraded[RATE:-RATE].std() / BURST[RATE:-RATE].std())
-    assert change == pytest.approx(-12 if degradation == "quiet" else 0, abs=1)
+    assert change == pytest.approx(-12 if condition == "quiet" else 0, abs=1)
 
 
 def test_each_condition_does_what_it_says():
@@ -58,15 +65,17 @@ def test_each_condition_does_what_it_says():
 
 
 def test_copies_differ_from_each_other():
-    versions = [sentence(), *(degrade(sentence(), RATE, name) for name in copy_names(6))]
+    versions = [sentence(), *(degrade(sentence(), RATE, name) for name in augment_conditions(6))]
     assert np.abs(np.corrcoef(versions) - np.eye(7)).max() < 0.999
-    with pytest.raises(ParaboostError, match="no degradation 'copy'"):
+    with pytest.raises(ParaboostError, match="no condition 'copy'"):
         degrade(BURST, RATE, "copy")
 
 
 def test_few_copies_of_a_sustained_vowel_are_degraded():
     def share(samples, options):
-        return np.mean([not np.array_equal(degrade(samples, RATE, name, options), samples) for name in copy_names(60)])
+        return np.mean(
+            [not np.array_equal(degrade(samples, RATE, name, options), samples) for name in augment_conditions(60)]
+        )
 
     held = np.pad(vowel(0.5), RATE // 4)
     assert 0 < share(held, None) < 0.25

@@ -4,6 +4,7 @@ import tracemalloc
 import numpy as np
 import pytest
 import soundfile
+from small_corpora import clips_in
 from sounds import RATE, hiss, sentence, vowel
 
 from paraboost import ParaboostError
@@ -13,7 +14,6 @@ from paraboost.audio.speech import LONGEST_PIECE_SECONDS, cut_recording, parse_s
 from paraboost.cli import main
 from paraboost.core.types import Source
 from paraboost.ingest.formats.tiers import read_tiers
-from paraboost.ingest.sources import find_sources
 
 
 def saved(path, *parts):
@@ -83,7 +83,7 @@ def test_the_command_writes_a_table_that_can_be_read_back(interview, tmp_path, m
     assert "empty.wav: no speech was found" in errors
     assert "absent.wav: no such file" in errors
     pieces = cut_recording(interview).pieces
-    read_back = [item.source for item in find_sources("out/speech.csv")]
+    read_back = [item.source for item in clips_in("out/speech.csv")]
     assert [(source.path.resolve(), *source[1:3]) for source in read_back] == [(interview.path, *one) for one in pieces]
     (tier,) = read_tiers(tmp_path / "grids" / "interview.TextGrid")
     assert [(start, end) for start, end, label in tier.events if label == "speech"] == pieces

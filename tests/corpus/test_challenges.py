@@ -4,6 +4,7 @@ import sys
 
 import pytest
 from challenge_packages import AFFECT, AUTISM, CONFLICT, EMOTION, clip_package, clips, signals_package
+from small_corpora import events_of
 
 from paraboost.core.errors import ParaboostError
 from paraboost.core.types import Event
@@ -46,7 +47,7 @@ def test_a_clip_package_gives_labels_partitions_and_features(tmp_path, name, par
     provided, corpus = read(name, tmp_path)
     assert_labels(corpus, wanted)
     assert provided.features == ("files" if "arff" in parts else "compare" if "2018" in name else "compare13")
-    assert corpus.files_width == (60 if "arff" in parts else 0)  # no label has become a feature
+    assert len(corpus.feature_names) == (60 if "arff" in parts else 0)  # no label has become a feature
 
 
 @pytest.mark.parametrize("name", CLIP_TASKS)
@@ -103,15 +104,14 @@ def test_social_signals_gives_events(tmp_path, parts):
     partitions = {clip.name[:5]: clip.partition for clip in corpus.clips}
     assert [partitions[name] for name in sorted(partitions)] == PARTITIONS
     assert provided.features == ("files" if "arff" in parts else "frames141")
-    for at, (clip, events) in enumerate(zip(corpus.clips, corpus.events, strict=True)):
-        assert (at in corpus.unlabelled) == (clip.partition == "test")
-        assert events == ([] if clip.partition == "test" else [Event(0.1, 0.25, "laughter"), Event(0.4, 0.5, "filler")])
+    events = [Event(0.1, 0.25, "laughter"), Event(0.4, 0.5, "filler")]
+    assert events_of(corpus) == [None if clip.partition == "test" else events for clip in corpus.clips]
 
 
 def test_a_later_mlf_labels_the_test_frames(tmp_path):
     signals_package(tmp_path / "data", ["arff"])
     signals_package(tmp_path / "data", ["lab"], hidden=())
-    assert not read("compare2013_signals", tmp_path)[1].unlabelled
+    assert None not in events_of(read("compare2013_signals", tmp_path)[1])
 
 
 def test_packages_side_by_side_are_kept_apart(tmp_path):

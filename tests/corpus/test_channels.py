@@ -4,17 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
-from small_corpora import read, the_one, write_noise, write_text
+from small_corpora import clips_in, events_of, read, the_one, write_noise, write_text
 from sounds import RATE, hiss
 
 from paraboost import ParaboostError, extract
 from paraboost.audio.decoding import read_audio
-from paraboost.commands.feature_writing import extract_to_file
+from paraboost.commands.extract import extract_to_file
 from paraboost.commands.segment import segment_to_files
-from paraboost.ingest.file_features import file_features
 from paraboost.ingest.reading import read_corpus
 from paraboost.ingest.settings import Corpus
-from paraboost.ingest.sources import find_sources
 from paraboost.ingest.table.roles import parse_columns
 
 SIDES = [0.1 * hiss(1, 0), 0.02 * hiss(1, 1)]
@@ -46,7 +44,7 @@ def test_each_row_is_read_from_its_channel(calls, cells):
     corpus, problems = read(calls, both_sides(*cells.split()))
     assert problems == []
     assert corpus.clips[0].digest != corpus.clips[1].digest
-    for listed in (corpus.clips, find_sources(calls / "clips.csv")):
+    for listed in (corpus.clips, clips_in(calls / "clips.csv")):
         assert np.array_equal([read_audio(item.source, RATE) for item in listed], SIDES)
 
 
@@ -63,8 +61,8 @@ def test_another_header_is_asked_about_once_and_then_read(calls, header):
     assert "looks like channels" in problem
     assert channels(calls, table, columns={"channel": header}) == [0, 1]
     with pytest.raises(ParaboostError, match=f"--columns '?channel={header}"):
-        find_sources(calls / "clips.csv")
-    assert find_sources(calls / "clips.csv", parse_columns([f"file=file,channel={header}"]))[1].source.channel == 1
+        clips_in(calls / "clips.csv")
+    assert clips_in(calls / "clips.csv", parse_columns([f"file=file,channel={header}"]))[1].source.channel == 1
 
 
 @pytest.mark.parametrize(
@@ -106,7 +104,7 @@ def test_a_column_that_means_something_else_stays_a_label(calls):
 def test_pieces_keep_their_channel(calls):
     assert channels(calls, both_sides(), segment=0.5) == [0, 0, 1, 1]
     segment_to_files([str(calls / "clips.csv")], 0.5, calls / "pieces.csv", textgrids=calls / "grids")
-    assert [item.source.channel for item in find_sources(calls / "pieces.csv")] == [0, 0, 1, 1]
+    assert [item.source.channel for item in clips_in(calls / "pieces.csv")] == [0, 0, 1, 1]
     assert sorted(path.name for path in (calls / "grids").glob("*.TextGrid")) == ["call-A.TextGrid", "call-B.TextGrid"]
 
 
@@ -134,13 +132,16 @@ def test_rttm_gives_each_talker_a_channel_if_they_differ(calls, numbers, expecte
 def test_kaldi(calls, files):
     for name, text in files.items():
         write_text(calls / "data" / name, text)
-    assert np.array_equal([read_audio(item.source, RATE) for item in find_sources(calls / "data")], SIDES)
+    assert np.array_equal([read_audio(item.source, RATE) for item in clips_in(calls / "data")], SIDES)
 
 
 def test_events_belong_to_their_channel(calls):
     rows = "file,start,end,label,channel\ncall.wav,0,0.5,laugh,2\ncall.wav,0.25,0.5,cough,1\ncall.wav,0.75,1,hum,\n"
     corpus, _ = read(calls, both_sides(), events=write_text(calls / "events.csv", rows))
-    assert corpus.events == [[(0.25, 0.5, "cough"), (0.75, 1, "hum")], [(0, 0.5, "laugh"), (0.75, 1, "hum")]]
+    assert events_of(corpus) == [
+        [(0.25, 0.5, "cough"), (0.75, 1, "hum")],
+        [(0, 0.5, "laugh"), (0.75, 1, "hum")],
+    ]
 
 
 @pytest.mark.parametrize("name", ["features.csv", "features.arff", "features.parquet"])
@@ -155,6 +156,5 @@ def test_extracted_features_name_their_channel_and_are_found_by_it(calls, name):
     for keys in ({"table": table}, {}):
         settings = Corpus(feature_files=[calls / name], **keys)
         corpus, problems = read_corpus(settings, None, None)
-        names, rows = file_features(settings, None)
-        assert (problems, names) == ([], list(frame))
-        np.testing.assert_array_equal(np.concatenate([rows[clip] for clip in corpus.clips]), expected)
+        assert (problems, corpus.feature_names) == ([], list(frame))
+        np.testing.assert_array_equal(np.concatenate([corpus.features[clip.row] for clip in corpus.clips]), expected)

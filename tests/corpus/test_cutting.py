@@ -1,7 +1,7 @@
 import time
 
 import pytest
-from small_corpora import read, the_one, write_noise, write_text
+from small_corpora import events_of, read, the_one, write_noise, write_text
 
 from paraboost.audio.speech import Cut
 from paraboost.core.types import Event
@@ -118,7 +118,7 @@ def test_events_on_several_tiers(tmp_path, name, write):
     (tmp_path / "events" / name).write_text(write(tiers), "utf-8" if write is elan else "latin-1")
     keys = {"recordings": ["a.wav"], "seconds": 2, "events": tmp_path / "events"}
     corpus, problems = read(tmp_path, TABLE, tier=["laughs", "fillers"], **keys)
-    assert (corpus.events, problems) == ([[Event(0.25, 0.5, "rire éclatant"), Event(1, 1.5, "euh")]], [])
+    assert (events_of(corpus), problems) == ([[Event(0.25, 0.5, "rire éclatant"), Event(1, 1.5, "euh")]], [])
     the_one(read(tmp_path, TABLE, tier=["laughs", "filers"], **keys)[1], "no file has the tier: 'filers'")
 
 
@@ -130,7 +130,7 @@ def test_elan_annotations_without_text_or_times_of_their_own(tmp_path):
     text = elan({"laugh": [(0.5, 1, "")]}).replace("</ANNOTATION_DOCUMENT>", child)
     keys = {"recordings": ["a.wav"], "seconds": 2, "events": write_text(tmp_path / "a.eaf", text)}
     for tier, label in [("laugh", "laugh"), ("kind", "giggle")]:
-        assert read(tmp_path, TABLE, tier=tier, **keys)[0].events == [[Event(0.5, 1, label)]]
+        assert events_of(read(tmp_path, TABLE, tier=tier, **keys)[0]) == [[Event(0.5, 1, label)]]
     write_text(tmp_path / "a.eaf", text[:-9])
     the_one(read(tmp_path, TABLE, tier="kind", **keys)[1], "not a whole ELAN file")
 
@@ -149,7 +149,7 @@ def test_elan_symbolic_subdivisions_share_their_parents_span_in_order(tmp_path):
     text = elan({"turn": [(0.5, 1.5, "x")]}).replace("</ANNOTATION_DOC", f"{words}{others}</ANNOTATION_DOC")
     keys = {"recordings": ["a.wav"], "seconds": 2, "events": write_text(tmp_path / "a.eaf", text)}
     corpus, _ = read(tmp_path, TABLE, tier="words", **keys)
-    assert corpus.events == [[(0.5, 1, "um"), (1, 1.5, "ha")]]
+    assert events_of(corpus) == [[(0.5, 1, "um"), (1, 1.5, "ha")]]
     the_one(corpus.notes, "no times of their own")
-    assert read(tmp_path, TABLE, tier="kind", **keys)[0].events == [[(1, 1.5, "laugh")]]
-    assert read(tmp_path, TABLE, tier="mood", **keys)[0].events == [[(0.5, 1.5, "glad")]]
+    assert events_of(read(tmp_path, TABLE, tier="kind", **keys)[0]) == [[(1, 1.5, "laugh")]]
+    assert events_of(read(tmp_path, TABLE, tier="mood", **keys)[0]) == [[(0.5, 1.5, "glad")]]

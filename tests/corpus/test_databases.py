@@ -2,14 +2,13 @@
 
 import pandas as pd
 import pytest
-from small_corpora import the_one, write_noise, write_text
+from small_corpora import clips_in, the_one, write_noise, write_text
 
 from paraboost import ParaboostError
 from paraboost.ingest.formats.frames import write_frame
 from paraboost.ingest.formats.tables import frame_table, read_table
-from paraboost.ingest.reading import read_corpus
+from paraboost.ingest.reading import read_clips, read_corpus
 from paraboost.ingest.settings import Corpus
-from paraboost.ingest.sources import find_sources, list_sources
 from paraboost.ingest.table.roles import parse_columns
 
 HEADER = """
@@ -82,7 +81,7 @@ def test_kaldi_with_paths_from_the_recipes_folder(tmp_path):
     corpus, clips = described(tmp_path / "data")
     assert clips == [("b.flac", 1, "bob", "test"), ("a.wav", 0.25, "ann", "train"), ("a.wav", 0.5, "ann", "train")]
     assert (corpus.columns["emo"], corpus.columns["gender"]) == ([None, "very glad", "sad"], [None, "f", "f"])
-    assert [named.speaker for named in find_sources(tmp_path / "data/train")] == ["ann", "ann"]
+    assert [clip.speaker for clip in clips_in(tmp_path / "data/train")] == ["ann", "ann"]
 
 
 def test_kaldis_stand_in_for_unknown_speakers_is_no_speaker(tmp_path):
@@ -107,10 +106,11 @@ def test_a_dataframe_is_a_table_and_survives_being_saved(tmp_path):
             "label": pd.Categorical(["NA", "=x"]),
         }
     ).set_index(["file", "start", "end"])
-    first, second = find_sources(frame)
+    write_noise(tmp_path / "a.wav", 2)
+    first, second = clips_in(frame)
     assert (first.source, first.speaker) == ((tmp_path / "a.wav", 0.5, 1.25, None), "3")
     assert (second.name, second.source.end, second.speaker) == ("b.wav", None, None)
-    assert list_sources(["c.wav", frame]).column("Label") == [None, "NA", "=x"]
+    assert read_clips(["c.wav", frame]).column("Label", "target") == [None, "NA", "=x"]
     write_frame(frame, tmp_path / "saved.csv")
     saved = read_table(tmp_path / "saved.csv")
     assert (saved, saved.marks_gaps) == (frame_table(frame), True)
@@ -119,26 +119,25 @@ def test_a_dataframe_is_a_table_and_survives_being_saved(tmp_path):
 @pytest.mark.parametrize("given", [None, 3, [None], b"a.wav"])
 def test_what_is_no_audio_is_refused(given):
     with pytest.raises(ParaboostError, match="audio: got"):
-        find_sources(given)
+        clips_in(given)
 
 
 def test_a_command_asks_about_times_and_takes_the_answer(tmp_path):
     write_noise(tmp_path / "a.wav", 1)
     table = write_text(tmp_path / "t.csv", "file,von,bis,Patient\na.wav,0,0.25,ann\na.wav,0.5,1,bob\n")
     with pytest.raises(ParaboostError, match="`--columns start=von --columns end=bis`"):
-        find_sources(table)
-    listed = list_sources(table, parse_columns(["start=von,end=bis"]))
-    assert [named.source[1:3] for named in listed.sources] == [(0, 0.25), (0.5, 1)]
-    with pytest.raises(ParaboostError, match="--columns speaker=Patient"):
-        listed.require_clear_speakers()
+        clips_in(table)
+    listed = read_clips(table, {"columns": parse_columns(["start=von,end=bis"])})
+    assert [clip.source[1:3] for clip in listed.clips] == [(0, 0.25), (0.5, 1)]
+    the_one(listed.speaker_questions, "--columns speaker=Patient")
 
 
 def test_a_command_names_the_times_of_the_source_once(tmp_path):
     rows = [f"{write_noise(tmp_path / f'{n}.wav').name},{n % 3 * 9},{n % 3 * 9 + 0.1}" for n in range(6)]
     table = write_text(tmp_path / "t.csv", "\n".join(["file,start,end", *rows]))
     with pytest.raises(ParaboostError, match=r"already cut.*`--columns start=null --columns end=null`"):
-        find_sources(table)
-    assert find_sources(table, parse_columns(["start=null", "end=null"]))[1].source[1:3] == (None, None)
+        clips_in(table)
+    assert clips_in(table, parse_columns(["start=null", "end=null"]))[1].source[1:3] == (None, None)
 
 
 @pytest.mark.parametrize("scheme", ["speaker", "staff"])

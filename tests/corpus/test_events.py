@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from praatio import textgrid
-from small_corpora import read, the_one, write_text
+from small_corpora import events_of, read, the_one, write_text
 
 from paraboost import ParaboostError
 from paraboost.core.types import Event
@@ -38,8 +38,7 @@ def read_events(folder, events, table=TABLE, **keys):
 def test_every_format_gives_the_same_events(tmp_path, name):
     write_text(tmp_path / name, LABELS[name])
     corpus, problems = read_events(tmp_path, name.partition("/")[0])
-    assert (corpus.events, problems) == ([EVENTS, []], [])
-    assert corpus.unlabelled == ({1} if "/" in name else set())
+    assert (events_of(corpus), problems) == ([EVENTS, None if "/" in name else []], [])
 
 
 def test_quoted_and_escaped_labels_in_an_mlf(tmp_path):
@@ -52,19 +51,19 @@ def test_an_event_table_that_leaves_doubt_takes_event_columns(tmp_path):
     write_text(tmp_path / "e.csv", "file,x,y,who,what\na,0.25,0.5,ann,laughter\n")
     the_one(read_events(tmp_path, "e.csv")[1], "event_columns: {start: HEADER, end: HEADER, label: HEADER}")
     corpus, problems = read_events(tmp_path, "e.csv", event_columns={"start": "x", "end": "y", "label": "what"})
-    assert (corpus.events, problems) == ([EVENTS[:1], []], [])
+    assert (events_of(corpus), problems) == ([EVENTS[:1], []], [])
 
 
 def test_a_table_leaves_unlabelled_only_a_partition_that_it_never_mentions(tmp_path):
     write_text(tmp_path / "e.csv", "file,start,end,label\na,0,1,x\n")
-    assert read_events(tmp_path, "e.csv")[0].unlabelled == set()
-    assert read_events(tmp_path, "e.csv", "file,partition\nwav/a.wav,train\nwav/b.wav,test")[0].unlabelled == {1}
+    assert events_of(read_events(tmp_path, "e.csv")[0])[1] == []
+    assert events_of(read_events(tmp_path, "e.csv", "file,partition\nwav/a.wav,train\nwav/b.wav,test")[0])[1] is None
 
 
 def test_events_are_cut_to_segments(tmp_path):
     write_text(tmp_path / "e.csv", LABELS["events.csv"])
     corpus, _ = read_events(tmp_path, "e.csv", "file,speaker,start,end\nwav/a.wav,1,0,0.25\nwav/a.wav,1,0.4,0.8\n")
-    assert corpus.events == [[], [Event(0, 0.1, "laughter"), Event(0.35, 0.4, "filler")]]
+    assert events_of(corpus) == [[], [Event(0, 0.1, "laughter"), Event(0.35, 0.4, "filler")]]
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,10 @@ import time
 
 import numpy as np
 import pytest
-from small_corpora import the_one, write_text
+from small_corpora import events_of, the_one, write_text
 
-from paraboost.ingest.file_features import file_features
 from paraboost.ingest.formats import feature_formats
-from paraboost.ingest.reading import read_corpus
+from paraboost.ingest.reading import read_corpus, read_feature_clips
 from paraboost.ingest.settings import Corpus
 
 
@@ -51,7 +50,11 @@ def load(folder, files, table=None, **keys):
         feature_files=paths, table=table and write_text(folder / "t.csv", table), speakers="unknown", **keys
     )
     corpus, problems = read_corpus(settings, folder / "cache", None, 1)
-    return problems or (corpus, *file_features(settings, folder / "cache"))
+    return problems or (corpus, corpus.feature_names, rows_by_name(corpus))
+
+
+def rows_by_name(corpus):
+    return {clip.name: corpus.features[clip.row] for clip in corpus.clips}
 
 
 @pytest.mark.parametrize("name", FORMS)
@@ -60,7 +63,7 @@ def test_clip_features(tmp_path, name):
     assert names == ["x", "y[1]"]
     assert corpus.columns == {"file": ["train_1", "test 1"], "partition": ["train", "test"], "class": ["a", None]}
     np.testing.assert_array_equal(np.concatenate([rows[clip.name] for clip in corpus.clips]), [[1.5, np.nan], [-2, 3]])
-    assert (corpus.files_width, corpus.files_hold_frames, corpus.events) == (2, False, None)
+    assert (corpus.features_are_frames, corpus.has_events) == (False, False)
 
 
 @pytest.mark.parametrize("block_bytes", [1, 50, 10**6])
@@ -69,18 +72,18 @@ def test_frames_whatever_the_block_size(tmp_path, monkeypatch, block_bytes):
     monkeypatch.setattr(feature_formats, "_BLOCK_BYTES", block_bytes)
     corpus, _, rows = load(tmp_path, {"a.devel.arff": FRAMES})
     assert corpus == whole
-    assert [(clip.partition, clip.file_rows, clip.seconds) for clip in corpus.clips] == [
+    assert [(clip.partition, len(rows[clip.name]), clip.seconds) for clip in corpus.clips] == [
         ("dev", 8, 0.08),
         ("dev", 2, 0.02),
     ]
-    assert (corpus.events, corpus.unlabelled) == ([[(0.02, 0.05, "laughter")], []], {1})
+    assert events_of(corpus) == [[(0.02, 0.05, "laughter")], None]
     assert rows["S2"].tolist() == [[8], [9]]
 
 
 def test_segments_of_frames(tmp_path):
-    corpus, _, rows = load(tmp_path, {"a.arff": FRAMES}, "file,start,end\nS1,0,0.03\nS1,0.03,\n")
-    assert [rows[clip].ravel().tolist() for clip in corpus.clips] == [[0, 1, 2], [3, 4, 5, 6, 7]]
-    assert corpus.events == [[(0.02, 0.03, "laughter")], [(0, 0.02, "laughter")]]
+    corpus, *_ = load(tmp_path, {"a.arff": FRAMES}, "file,start,end\nS1,0,0.03\nS1,0.03,\n")
+    assert [corpus.features[clip.row].ravel().tolist() for clip in corpus.clips] == [[0, 1, 2], [3, 4, 5, 6, 7]]
+    assert events_of(corpus) == [[(0.02, 0.03, "laughter")], [(0, 0.02, "laughter")]]
 
 
 def test_the_tables_labels_win_and_are_never_features(tmp_path):
@@ -105,8 +108,8 @@ def test_numbered_people_and_folds_are_no_features(tmp_path):
 def test_a_last_column_that_opens_undefined_is_a_feature_also_in_utf16(tmp_path):
     rows = [f"c{n}\t{n}\t{'--undefined--' if n < 30 else 120}" for n in range(31)]
     (tmp_path / "f.tsv").write_text("\n".join(["file\tx\tF0 é", *rows]), "utf-16")
-    names, found = file_features(Corpus(feature_files=[tmp_path / "f.tsv"]), None)
-    assert (names, found["c30"].tolist()) == (["x", "F0 é"], [[30, 120]])
+    corpus = read_feature_clips({"feature_files": [tmp_path / "f.tsv"]})
+    assert (corpus.feature_names, rows_by_name(corpus)["c30"].tolist()) == (["x", "F0 é"], [[30, 120]])
 
 
 def test_a_number_after_the_compare_set_is_a_label(tmp_path):
@@ -125,11 +128,11 @@ def test_the_digest_follows_numbers_and_not_labels(tmp_path):
     for text in (CLIPS, CLIPS.replace(",a\n", ",b\n"), CLIPS.replace("1.5", "2.5")):
         corpus = Corpus(feature_files=[write_text(tmp_path / "a.arff", text)])
         time.sleep(0.05)
-        digests.append(read_corpus(corpus, tmp_path / "cache", None, 1)[0].files_digest)
+        digests.append(read_corpus(corpus, tmp_path / "cache", None, 1)[0].features_digest)
     assert digests[0] == digests[1] != digests[2]
     (numbers,) = (tmp_path / "cache").rglob("*.f32")
     numbers.write_bytes(b"cut")
-    assert file_features(corpus, tmp_path / "cache")[1]["train_1"][0, 0] == 2.5
+    assert read_corpus(corpus, tmp_path / "cache", None)[0].features[0][0, 0] == 2.5
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ from small_corpora import the_one, write_noise, write_text
 from paraboost import ParaboostError
 from paraboost.config.schema import Config
 from paraboost.features.advice import FOR_CLIPS, FOR_EVENTS, describe_costs
-from paraboost.ingest.init.command import initialise
 from paraboost.ingest.init.draft import FeatureAdvice
+from paraboost.ingest.init.initialising import initialise
 from paraboost.ingest.init.name_fields import propose_pattern
 from paraboost.ingest.reading import read_corpus
 

@@ -2,8 +2,8 @@ import pytest
 import yaml
 from small_corpora import write_noise, write_text
 
-from paraboost.ingest.init.command import initialise
-from paraboost.tasks.classes.labels import read_classes
+from paraboost.ingest.init.initialising import initialise
+from paraboost.tasks.classes import Classes
 from paraboost.tasks.keys import TargetKeys
 
 
@@ -39,5 +39,5 @@ def test_init_asks_where_the_names_do_not_tell_and_still_splits(tmp_path, classe
 
 
 def test_the_positive_class_never_comes_from_the_alphabet():
-    assert read_classes(TargetKeys(target="group"), ["ALS", "HC"]).question.positive is None
-    assert read_classes(TargetKeys(target="group", positive="ALS"), ["ALS", "HC"]).question.positive == 0
+    assert Classes.ask(TargetKeys(target="group"), [], [["ALS", "HC"]]).positive is None
+    assert Classes.ask(TargetKeys(target="group", positive="ALS"), [], [["ALS", "HC"]]).positive == 0

@@ -4,7 +4,8 @@ import pytest
 from small_corpora import read, the_one, write_noise, write_text
 
 from paraboost import ParaboostError
-from paraboost.ingest.sources import list_sources
+from paraboost.core.errors import raise_all
+from paraboost.ingest.reading import read_clips
 from paraboost.ingest.table.lookalikes import names_a_person
 from paraboost.ingest.table.speakers import speakers_in_names
 
@@ -204,7 +205,7 @@ def test_the_cure_for_a_second_column_of_people_does_not_undo_the_choice_of_the_
 
     def listed(header, columns):
         write_text(tmp_path / "clips.csv", "\n".join([f"file,{header},visit", *rows]))
-        list_sources(tmp_path / "clips.csv", columns).require_clear_speakers()
+        raise_all(read_clips(tmp_path / "clips.csv", {"columns": columns}).speaker_questions)
 
     with pytest.raises(ParaboostError, match=r"or rename it, and give .*NEW"):
         listed("speaker", {"speaker": "visit"})

@@ -6,7 +6,7 @@ import time
 import numpy as np
 import pytest
 import soundfile
-from small_corpora import read, the_one, write_noise, write_text
+from small_corpora import events_of, read, the_one, write_noise, write_text
 
 from paraboost.ingest.reading import read_corpus
 from paraboost.ingest.settings import Corpus
@@ -172,4 +172,4 @@ def test_real_events(corpora):
         Corpus(table=corpora / "ami/clips.csv", events=corpora / "ami/events.csv"), None, 0.06, 1
     )
     assert (len(corpus.clips), problems) == (12, [])
-    assert {event.label for events in corpus.events for event in events} == {"laughter", "filler"}
+    assert {event.label for events in events_of(corpus) for event in events} == {"laughter", "filler"}

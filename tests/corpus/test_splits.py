@@ -1,5 +1,4 @@
 from collections import Counter
-from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -70,7 +69,7 @@ def test_each_of_hundreds_of_speakers_is_left_out_once():
 
 def test_a_given_dev_partition_serves_for_any_test_set():
     clips = [
-        replace(clip, partition=side)
+        clip._replace(partition=side)
         for clip, side in zip(clips_of("abcd"), ["train", "dev", "test", None], strict=True)
     ]
     split = Splitter(clips, [{0}] * 4, 0).with_test([3])

@@ -3,17 +3,16 @@ from itertools import product
 import numpy as np
 import pytest
 from scipy import stats
-from simulated_pairs import Pair, scoring_for, significant_share
+from simulated_pairs import Pair, answers, scoring_for, significant_share
 
-from paraboost.evaluation.units import Units
 from paraboost.stats.paired import holm, swap_test
 
 
 def compare(one, other, speakers, truth=None):
     """`one` and `other` say which clips each system got right."""
     truth = np.arange(len(one)) % 2 if truth is None else truth
-    answers = (np.where(right, truth, 1 - truth) for right in (one, other))
-    units = (Units(np.arange(len(one)), truth, predicted, np.empty((len(one), 0))) for predicted in answers)
+    decided = (np.where(right, truth, 1 - truth) for right in (one, other))
+    units = (answers(np.arange(len(one)), truth, predicted) for predicted in decided)
     return scoring_for("uar", speakers).compare(*units)
 
 

@@ -3,29 +3,34 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from outcomes import answering, make_outcome, selecting, settings_of
 from scipy import stats
-from simulated_pairs import scoring_for
+from simulated_studies import (
+    answering,
+    edited,
+    simulate,
+    system,
+)
 from sklearn import metrics
 
 from paraboost.core.types import Split
+from paraboost.corpus.clips import Clip
 from paraboost.evaluation.groups import levels, without_audio
-from paraboost.evaluation.interface import Standing
-from paraboost.evaluation.outcome import Predictions, TaskClip
-from paraboost.evaluation.units import Units
+from paraboost.evaluation.scores import Scores
 from paraboost.stats.catalogue import METRICS
 from paraboost.stats.metrics import event_f1, uaauc, uar
-from paraboost.tasks.scorings import scores_of
+from paraboost.stats.paired import holm
+from paraboost.tasks.kind import Evidence
+from paraboost.tasks.predictions import Heading, Predictions
 
 
-def pooled(outcome, field):
+def pooled(scores, field):
     """One field of the selected system's labelled test units."""
-    tests = [split.test for split in outcome.systems[0].splits]
-    return np.concatenate([getattr(test, field)[test.truth >= 0] for test in tests])
+    test = scores.predictions[Heading("selected", "test")]
+    return getattr(test, field)[test.truth >= 0]
 
 
-def measured(outcome):
-    return {name: score.value for name, score in scores_of(outcome).of("selected", "test").metrics.items()}
+def measured(scores):
+    return {name: score.value for name, score in scores.metrics("selected", "test").items()}
 
 
 def class_scores(truth, predicted):
@@ -38,21 +43,21 @@ def class_scores(truth, predicted):
 
 
 def test_classes_in_two_steps_agree_with_scikit_learn_when_pooled_over_folds():
-    outcome = selecting(make_outcome("two_steps", folds=4, hidden=0.3), ["svm", "stump", "stump", "svm"])
-    truth, predicted = pooled(outcome, "truth"), pooled(outcome, "predicted")
+    scores = simulate("two_steps", folds=4, hidden=0.3)
+    truth, predicted = pooled(scores, "truth"), pooled(scores, "predicted")
     first_step = metrics.balanced_accuracy_score(truth > 0, predicted > 0)
-    assert measured(outcome) == pytest.approx(class_scores(truth, predicted) | {"uar_step1": first_step})
-    assert np.array_equal(scores_of(outcome).shown_units.confusion(3), metrics.confusion_matrix(truth, predicted))
-    assert len(truth) < len(outcome.clips)
+    assert measured(scores) == pytest.approx(class_scores(truth, predicted) | {"uar_step1": first_step})
+    assert np.array_equal(scores.shown_units.confusion(3), metrics.confusion_matrix(truth, predicted))
+    assert len(truth) < len(scores.clips)
 
 
 @pytest.mark.parametrize("positive", [0, 1])
 def test_two_classes_agree_with_scikit_learn_at_an_operating_point(positive):
-    outcome = make_outcome(classes="ab", folds=3, hidden=0.3, each=11, positive=positive)
-    outcome = answering(outcome, "selected", lambda test: replace(test, predicted=(test.probabilities[:, 1] > 0.2) * 1))
-    truth, predicted = pooled(outcome, "truth"), pooled(outcome, "predicted")
-    probability = pooled(outcome, "probabilities")[:, positive]
-    assert measured(outcome) == pytest.approx(
+    scores = simulate(classes="ab", folds=3, hidden=0.3, each=11, question={"positive": positive})
+    scores = answering(scores, "selected", lambda test: replace(test, predicted=(test.probabilities[:, 1] > 0.2) * 1))
+    truth, predicted = pooled(scores, "truth"), pooled(scores, "predicted")
+    probability = pooled(scores, "probabilities")[:, positive]
+    assert measured(scores) == pytest.approx(
         class_scores(truth, predicted)
         | {
             "auc": metrics.roc_auc_score(truth == positive, probability),
@@ -67,8 +72,8 @@ def test_two_classes_agree_with_scikit_learn_at_an_operating_point(positive):
 
 @pytest.mark.parametrize("classes", [[], ["low", "high"]])
 def test_values_agree_with_scikit_learn(classes):
-    outcome = make_outcome("regression", classes, folds=3, hidden=0.3)
-    truth, values, (low, high) = pooled(outcome, "true_values"), pooled(outcome, "values"), pooled(outcome, "bounds").T
+    scores = simulate("regression", classes, folds=3, hidden=0.3)
+    truth, values, (low, high) = pooled(scores, "true_values"), pooled(scores, "values"), pooled(scores, "bounds").T
     expected = {
         "mae": metrics.mean_absolute_error(truth, values),
         "rmse": np.sqrt(metrics.mean_squared_error(truth, values)),
@@ -77,43 +82,42 @@ def test_values_agree_with_scikit_learn(classes):
         "ccc": 1 - np.mean((truth - values) ** 2) / np.mean((truth[:, None] - values) ** 2),
         "coverage": np.mean((low <= truth) & (truth <= high)),
     }
-    assert measured(outcome) == pytest.approx(expected | (class_scores(truth > 0, values > 0) if classes else {}))
+    assert measured(scores) == pytest.approx(expected | (class_scores(truth > 0, values > 0) if classes else {}))
 
 
 def test_frames_are_scored_raw_smoothed_and_as_events():
-    outcome = make_outcome("events", folds=3, hidden=0.3, each=3)
-    tests = [split.test for split in outcome.systems[0].splits]
-    events = [(outcome.clips[at].events, found) for test in tests for at, found in test.events.items()]
+    scores = simulate("events", folds=3, hidden=0.3, each=3)
+    found = scores.kind.found_events(scores.answers("selected", "test"))
+    events = [(scores.clips[at].events, found[at]) for at in found]
     expected = {
-        "uaauc": uaauc(pooled(outcome, "truth"), pooled(outcome, "probabilities")),
-        "uaauc_raw": uaauc(pooled(outcome, "truth"), pooled(outcome, "raw")),
+        "uaauc": uaauc(pooled(scores, "truth"), pooled(scores, "probabilities")),
+        "uaauc_raw": uaauc(pooled(scores, "truth"), pooled(scores, "raw")),
         "event_f1": event_f1(*zip(*(pair for pair in events if pair[0] is not None), strict=True)),
     }
-    assert {name: measured(outcome)[name] for name in expected} == pytest.approx(expected)
+    assert {name: measured(scores)[name] for name in expected} == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
     ("kind", "classes"), [("classes", "ab"), ("two_steps", "abc"), ("regression", ""), ("events", "abc")]
 )
 def test_every_metric_has_words_and_an_interval_and_the_units_contributions_sum_to_the_score(kind, classes):
-    scores = scores_of(make_outcome(kind, classes, folds=3, each=4))
-    scored, scoring = scores.of("selected", "test"), scores.scoring
-    assert set(scored.metrics) == set(scoring.measures) <= set(METRICS)
-    assert all(low < high and low <= value <= high for value, low, high in map(scored.estimate, scored.metrics))
-    assert scoring.score(scores.shown_units) == pytest.approx(scored.metrics[scores.headline].value)
-    for metric in (scores.headline, scoring.added_metric):
-        sums = [part.sum() for part in scoring.parts(metric, scores.shown_units)]
-        assert sums == pytest.approx([scored.metrics[metric].value] * 2)
+    scores = simulate(kind, classes, folds=3, each=4)
+    scored, units = scores.metrics("selected"), scores.shown_units
+    assert set(scored) == set(scores.measures) <= set(METRICS)
+    assert all(low < high and low <= value <= high for value, low, high in (one.estimate() for one in scored.values()))
+    assert scores.kind.score(units) == pytest.approx(scored[scores.headline].value)
+    for metric in (scores.headline, scores.kind.added_metric):
+        assert scores.kind.contributions(metric, units).sum() == pytest.approx(scored[metric].value)
 
 
-def standings(values_from, speakers, trials):
+def evidence(values_from, speakers, trials):
     """On a skewed target, as questionnaire scores are."""
     random, owners = np.random.default_rng(0), np.repeat(np.arange(speakers), 8)
-    scoring, zeros = scoring_for("mae", owners, classes=0), np.zeros(len(owners), int)
+    scores, zeros = simulate("regression", speakers=speakers, each=8), np.zeros(len(owners), int)
     for _ in range(trials):
         truth = random.exponential(size=speakers)[owners] + random.exponential(size=len(owners))
         fields = {"true_values": truth, "values": values_from(truth, random), "training_mean": zeros + 2.0}
-        yield scoring.standing(Units(np.arange(len(owners)), zeros, zeros, zeros[:, None], **fields))
+        yield scores.evidence(Predictions(zeros, zeros[:, None], clips=np.arange(len(owners)), truth=zeros, **fields))
 
 
 def test_a_number_is_better_than_the_mean_only_if_it_follows_the_truth():
@@ -123,17 +127,17 @@ def test_a_number_is_better_than_the_mean_only_if_it_follows_the_truth():
     def near_the_median(truth, random):
         return 1.68 + random.normal(0, 0.01, len(truth))
 
-    assert Standing.CLEAR not in set(standings(shuffled, 10, 60))
-    assert list(standings(near_the_median, 300, 20)).count(Standing.CLEAR) <= 1
-    assert set(standings(lambda truth, random: truth + random.normal(0, 0.5, len(truth)), 20, 5)) == {Standing.CLEAR}
+    assert Evidence.CLEAR not in set(evidence(shuffled, 10, 60))
+    assert list(evidence(near_the_median, 300, 20)).count(Evidence.CLEAR) <= 1
+    assert set(evidence(lambda truth, random: truth + random.normal(0, 0.5, len(truth)), 20, 5)) == {Evidence.CLEAR}
 
 
 def test_each_comparison_with_the_baseline_counts_once():
-    systems = {"weak": settings_of("svm"), "svm": settings_of("svm"), "stump": settings_of("stump")}
-    scores = scores_of(make_outcome(systems=systems, speakers=36))
+    systems = {"weak": system("svm"), "svm": system("svm"), "stump": system("stump")}
+    scores = simulate(systems=systems, speakers=36)
     assert (scores.baseline, scores.twin) == ("svm", "stump")
     tests, raw = scores.against("svm"), [scores.test(name, "svm").p for name in ("weak", "stump")]
-    assert min(test.p for test in tests.values()) == pytest.approx(2 * min(raw))
+    assert (tests["weak"].p, tests["stump"].p) == (holm(raw)[0], raw[1])  # the second is the planned one
     assert tests["selected"] == tests["stump"]
     assert list(scores.all_pairs()) == [("selected", "weak"), ("selected", "svm"), ("weak", "svm")]
 
@@ -141,9 +145,9 @@ def test_each_comparison_with_the_baseline_counts_once():
 @pytest.mark.parametrize(("kind", "best"), [("classes", max), ("regression", min)])
 def test_the_baseline_is_the_svm_of_the_table_that_is_strongest_on_test(kind, best):
     for seed in range(4):
-        systems = {name: settings_of("svm") for name in "xyz"}
-        scores = scores_of(make_outcome(kind, systems=systems, folds=6, skills=[1, 1, 1], seed=seed))
-        tested = {name: scores.scoring.score(scores.units(name, "test")) for name in systems}
+        systems = {name: system("svm") for name in "xyz"}
+        scores = simulate(kind, systems=systems, folds=6, skills=[1, 1, 1], seed=seed)
+        tested = {name: scores.kind.score(scores.units(name, "test")) for name in systems}
         assert scores.baseline == best(tested, key=tested.get)
 
 
@@ -154,32 +158,31 @@ def test_numbers_are_cut_into_ranges_and_words_are_not():
     assert [names[code] for code in codes] == ["m", "f", "7"]
 
 
-def with_groups(outcome, value):
-    return replace(
-        outcome, clips=[replace(clip, groups={"site": value(at, clip)}) for at, clip in enumerate(outcome.clips)]
-    )
-
-
-def score_without_audio(outcome, column):
-    units = without_audio(scores_of(outcome), [column], "uar")
+def score_without_audio(scores, column):
+    units = without_audio(scores, [column], "uar")
     return uar(units.truth, units.predicted)
 
 
 def test_a_column_scores_only_by_what_it_showed_outside_test():
-    outcome = make_outcome()
-    tested = set(outcome.splits[0].test)
-    telling = with_groups(outcome, lambda _, clip: f"site {clip.label}")
-    telling_in_test = with_groups(outcome, lambda at, clip: f"site {clip.label}" if at in tested else "other")
+    scores = simulate()
+    tested = set(scores.splits[0].test)
+    telling = edited(scores, groups=lambda _, clip: {"site": f"site {clip.label}"})
+    telling_in_test = edited(
+        scores, groups=lambda at, clip: {"site": f"site {clip.label}" if at in tested else "other"}
+    )
     assert score_without_audio(telling, "site") == 1
     assert score_without_audio(telling_in_test, "site") == pytest.approx(1 / 3)
 
 
 def test_a_column_predicts_a_number_by_its_levels():
-    outcome = make_outcome("regression", speakers=30)
-    telling = scores_of(with_groups(outcome, lambda _, clip: str(clip.value)))
-    errors = [telling.scoring.score(without_audio(own, ["site"], "mae")) for own in (telling, scores_of(outcome))]
+    scores = simulate("regression", speakers=30)
+    telling = edited(scores, groups=lambda _, clip: {"site": str(clip.value)})
+    errors = [
+        telling.kind.score(without_audio(one, ["site"], "mae"))
+        for one in (telling, edited(scores, groups=lambda *_: {"site": None}))
+    ]
     assert errors[0] < 0.25
-    assert errors[1] == pytest.approx(telling.scoring.chance(telling.shown_units), rel=0.02)
+    assert errors[1] == pytest.approx(telling.kind.chance(telling.shown_units), rel=0.02)
 
 
 def test_age_alone_tells_typical_voices_in_the_saarbruecken_table(corpora):
@@ -187,14 +190,26 @@ def test_age_alone_tells_typical_voices_in_the_saarbruecken_table(corpora):
     rows = list(csv.DictReader(table.read_text().splitlines()))
     labels = np.unique([row["typicality"] for row in rows], return_inverse=True)[1]
     clips = [
-        TaskClip(row["file"], row["speaker"], 1, label, groups={"age": row["age"]})
-        for row, label in zip(rows, labels, strict=True)
+        Clip(row["file"], None, speaker=row["speaker"], label=label) for row, label in zip(rows, labels, strict=True)
     ]
     sets = [[at for at, row in enumerate(rows) if row["partition"] == name] for name in ("train", "dev", "test")]
-    dev, test = (
-        Predictions(np.array(chosen), labels[chosen], labels[chosen], np.ones((len(chosen), 2))) for chosen in sets[1:]
-    )
-    outcome = make_outcome(classes="ab", systems={"svm": settings_of("svm")})
-    system = replace(outcome.systems[0], splits=[replace(outcome.systems[0].splits[0], dev=dev, test=test)])
-    outcome = replace(outcome, clips=clips, splits=[Split("fixed", *sets)], systems=[system])
-    assert score_without_audio(outcome, "age") > 0.78
+    like = simulate(classes="ab")
+    task = replace(like.task, clips=clips, splits=[Split("fixed", *sets)])
+    test = Predictions(labels[sets[2]], np.ones((len(sets[2]), 2))).beside(task.truth(sets[2]), 0, None)
+    ages = {"age": [row["age"] for row in rows]}
+    scores = Scores(like.study, task, {Heading("selected", "test"): test}, like.selection, ages)
+    assert score_without_audio(scores, "age") > 0.78
+
+
+def test_without_a_training_set_a_column_is_learnt_from_the_other_test_speakers():
+    scores = simulate(speakers=30).tested_alone()
+    assert score_without_audio(edited(scores, groups=lambda _, clip: {"site": str(clip.label)}), "site") == 1
+    personal = edited(scores, groups=lambda _, clip: {"site": f"{clip.speaker} {clip.label}"})
+    assert score_without_audio(personal, "site") == pytest.approx(1 / 3)
+
+
+def test_a_column_gains_nothing_from_knowing_the_mean_of_another_corpus():
+    scores = simulate("regression", speakers=30).tested_alone()
+    scores = answering(scores, "selected", lambda test: replace(test, training_mean=test.training_mean + 9))
+    guessed = scores.kind.score(without_audio(scores, ["sex"], "mae"))
+    assert guessed == pytest.approx(scores.kind.chance(scores.shown_units), rel=0.02)

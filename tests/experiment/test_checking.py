@@ -55,7 +55,7 @@ def task_of(folder, corpus_keys=None, **task):
         ({"target": "typicality", "positive": "maybe"}, "no clip is 'maybe'.*no, yes"),
         ({"include": ["calm", "sleepy"]}, "include: no clip has the label 'sleepy'"),
         ({"relabel": {"tens": "glad"}}, "relabel: no clip has the label 'tens'; did you mean 'tense'"),
-        ({"unit": "speaker"}, "one label a speaker, and these have several: 00"),
+        ({"unit": "speaker"}, "one label a speaker, and these have several labels: 00"),
         ({"covariates": "emotion"}, "is the target itself"),
         ({"matrix": True}, "matrix: it needs several corpora"),
         ({"test_on": "tiny"}, "is also trained on"),
@@ -129,7 +129,7 @@ def test_labels_are_printed_whatever_the_locale(tiny):
 def test_labels_that_yaml_would_take_for_other_types_stay_text(tiny):
     edit_table(tiny, lambda row: row.update(emotion={"calm": "no", "glad": "03"}.get(row["emotion"], row["diagnosis"])))
     (tiny / "config.yaml").write_text(f"{CONFIG}    exclude: [No, 03]\n")
-    assert checked(tiny / "config.yaml").tasks["t"].data.target.question.classes == ["breathy", "hoarse", "none"]
+    assert checked(tiny / "config.yaml").tasks["t"].task.classes == ["breathy", "hoarse", "none"]
 
 
 def test_grids_inherit_and_systems_are_named_after_their_choices(tiny):
@@ -139,7 +139,7 @@ def test_grids_inherit_and_systems_are_named_after_their_choices(tiny):
         {"learners": "tree", "class_weight": "none", "top_k": 50, "iterations": 300},
     ]
     options = {"tree": {"arms": 5}, "dnn": {"models": 2}}
-    systems = task_of(tiny, learners="dnn", options=options, systems=grids).systems
+    systems = task_of(tiny, learners="dnn", options=options, systems=grids).study.systems
     assert [(system.name, system.models) for system in systems] == [
         ("mfcc-under-dnn", 2),
         ("mfcc-context2-under-dnn", 2),
@@ -155,11 +155,11 @@ def test_grids_inherit_and_systems_are_named_after_their_choices(tiny):
 
 def test_without_speakers_we_refuse_to_split_but_use_the_users_own_split(tiny):
     edit_table(tiny, lambda row: row.pop("speaker"))
-    assert len(task_of(tiny).data.splits[0].test) == 18
+    assert len(task_of(tiny).task.splits[0].test) == 18
     edit_table(tiny, lambda row: row.pop("partition"))
     with pytest.raises(ParaboostError, match="speaker_pattern"):
         task_of(tiny)
-    assert len(task_of(tiny, {"speakers": "unknown"}).data.splits[0].test) == 14
+    assert len(task_of(tiny, {"speakers": "unknown"}).task.splits[0].test) == 14
 
 
 def test_speaker_normalisation_is_refused_where_it_would_erase_the_label_or_lacks_clips(tiny):
@@ -172,8 +172,9 @@ def test_speaker_normalisation_is_refused_where_it_would_erase_the_label_or_lack
 
 
 def test_a_two_step_target_puts_the_typical_class_first(tiny):
-    target = task_of(tiny, target=["typicality", "diagnosis"]).data.target
-    assert (target.question.classes, target.labels[:9]) == (["none", "breathy", "hoarse"], [0, 0, 0, 1, 1, 1, 2, 2, 2])
+    task = task_of(tiny, target=["typicality", "diagnosis"]).task
+    assert task.classes == ["none", "breathy", "hoarse"]
+    assert [clip.label for clip in task.clips[:9]] == [0, 0, 0, 1, 1, 1, 2, 2, 2]
 
 
 @pytest.mark.parametrize(
@@ -191,7 +192,7 @@ def test_a_two_step_target_puts_the_typical_class_first(tiny):
 def test_the_kind_follows_the_column(tiny, cells, keys, kind):
     values = itertools.cycle(cells.split())
     edit_table(tiny, lambda row: row.update(score=next(values)))
-    assert task_of(tiny, target="score", **keys).described.kind == kind
+    assert task_of(tiny, target="score", **keys).task.settings.question.kind == kind
 
 
 def test_a_stray_word_among_scores_is_named_and_makes_no_classes(tiny):
@@ -207,12 +208,12 @@ def test_a_class_spelt_otherwise_in_test_is_refused_with_the_pair_that_mends_it(
     )
     with pytest.raises(ParaboostError, match=r"only train has tense, and only test has tensed.*\{tensed: tense\}"):
         task_of(tiny)
-    assert task_of(tiny, relabel={"Tensed": "tense"}).described.classes == ["calm", "glad", "tense"]
+    assert task_of(tiny, relabel={"Tensed": "tense"}).task.classes == ["calm", "glad", "tense"]
 
 
 def test_include_keeps_only_its_labels_and_folds_say_that_they_ignore_the_partitions(tiny):
     task = task_of(tiny, relabel={"glad": "joy"}, include=["calm", "joy"], folds=2)
-    assert (task.described.classes, len(task.described.clips)) == (["calm", "joy"], 48)
+    assert (task.task.classes, len(task.task.clips)) == (["calm", "joy"], 48)
     assert any("`partition` column is ignored" in note for note in task.notes)
 
 

@@ -52,10 +52,10 @@ def test_each_cure_of_the_question_works(tmp_path):
         "'motor' (nearly giving" in text and "'onset (y)', 'smoker' (never" in text and "'test_time' (by name" in text
     )
     dismissal, covariates, keeping = cures(text)
-    assert checked(tmp_path, frame, **dismissal).corpora["c"].files_width == 5
-    assert checked(tmp_path, frame, **keeping).corpora["c"].files_width == 9
-    data = checked(tmp_path, frame, **dismissal, **covariates).tasks["t"].data
-    assert [covariate.name for covariate in data.covariates] == ["motor", "onset (y)", "smoker", "test_time"]
+    assert len(checked(tmp_path, frame, **dismissal).corpora["c"].feature_names) == 5
+    assert len(checked(tmp_path, frame, **keeping).corpora["c"].feature_names) == 9
+    settings = checked(tmp_path, frame, **dismissal, **covariates).tasks["t"].task.settings
+    assert [covariate.name for covariate in settings.covariates] == ["motor", "onset (y)", "smoker", "test_time"]
     with pytest.raises(ParaboostError, match=r"'smoker' is a feature .*`columns: \{smoker: null\}`"):
         checked(tmp_path, frame, covariates="smoker")
     with pytest.raises(ParaboostError, match="'smokr' is not among the features; did you mean 'smoker'"):
@@ -84,7 +84,7 @@ def test_luck_among_thousands_of_columns_is_no_question(tmp_path, people, visits
     frame.insert(3, "empty", np.nan)
     frame.insert(3, "constant", 1)
     frame.insert(3, "rare", 1 * (frame.index < min(visits, 2)))
-    assert checked(tmp_path, frame, target=target).corpora["c"].files_width == 2003
+    assert len(checked(tmp_path, frame, target=target).corpora["c"].feature_names) == 2003
 
 
 def test_pitch_and_embeddings_may_tell_the_class_and_copies_are_no_repeats(tmp_path):
@@ -92,7 +92,7 @@ def test_pitch_and_embeddings_may_tell_the_class_and_copies_are_no_repeats(tmp_p
     tells = 3 * (frame.speaker % 2) + np.sin(frame.index)
     frame = pd.concat([frame, pd.DataFrame({"meanF0": tells, **{f"dim_{n}": tells + n for n in range(64)}})], axis=1)
     frame = pd.concat([frame, frame.assign(name=frame.name + "copy")])
-    assert checked(tmp_path, frame, target="group").corpora["c"].files_width == 70
+    assert len(checked(tmp_path, frame, target="group").corpora["c"].feature_names) == 70
 
 
 def test_rows_of_several_people_are_not_the_frames_of_one_clip(tmp_path):

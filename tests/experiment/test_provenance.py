@@ -12,14 +12,14 @@ from tiny_encoders import save_whisper
 from paraboost.config.provenance import run_record
 from paraboost.core.errors import ParaboostError
 from paraboost.core.files import folder_name
-from paraboost.workflow.study import Study
+from paraboost.workflow.project import Project
 
 OWN_CODE = "from sklearn.svm import SVC\n\ndef level(samples, rate):\n    return [samples.std()]\n"
 LONG = "语音情感识别" * 20
 
 
 def record_of(folder, task, corpus=None):
-    return run_record(Study(write_config(folder, {"t": {"target": "emotion"} | task}, corpus), {}).experiment)
+    return run_record(Project(write_config(folder, {"t": {"target": "emotion"} | task}, corpus), {}).experiment)
 
 
 def test_the_record_names_no_folder_of_this_machine(tiny, tmp_path):
@@ -53,7 +53,7 @@ def test_praats_version_is_recorded(tiny):
     assert (versions["praat"], versions["praat-parselmouth"]) == (parselmouth.PRAAT_VERSION, parselmouth.VERSION)
 
 
-def study_of(folder, corpora, task_name="t", **keys):
+def project_of(folder, corpora, task_name="t", **keys):
     """Each corpus gets its share of the tiny one's clips, as six speakers."""
     whole = (folder / "clips.csv").read_text()
     tables = {}
@@ -70,7 +70,7 @@ def study_of(folder, corpora, task_name="t", **keys):
         tables[name] = {"table": (folder / "clips.csv").rename(folder / f"{number}.csv").name}
     task = QUICK | {"corpus": corpora, "target": "emotion"} | keys
     (folder / "config.yaml").write_text(yaml.safe_dump({"corpora": tables, "tasks": {task_name: task}}))
-    return Study(folder / "config.yaml", {})
+    return Project(folder / "config.yaml", {})
 
 
 @pytest.mark.parametrize(
@@ -85,13 +85,13 @@ def test_names_that_cannot_be_folders_are_refused_by_the_check(tiny, corpora, ke
     for module in ("a_b", "a"):
         (tiny / f"{module}.py").write_text("c = b_c = len\n")
     with pytest.raises(ParaboostError, match=message):
-        _ = study_of(tiny, corpora, **keys).experiment
+        _ = project_of(tiny, corpora, **keys).experiment
 
 
 def test_long_chinese_names_give_folders_that_can_be_made(tiny):
     (tiny / "mine.py").write_text(OWN_CODE.replace("level", LONG))
-    settings = study_of(tiny, [f"{LONG}甲", f"{LONG}乙"], LONG[:64], features=f"mine:{LONG}", matrix=True).settings
-    assert len(settings.layout.corpora) == 2
+    settings = project_of(tiny, [f"{LONG}甲", f"{LONG}乙"], LONG[:64], features=f"mine:{LONG}", matrix=True).settings
+    assert len(settings.layout.measurements) == 2
     assert len(settings.layout.tasks[LONG[:64]].variants) >= 2
     assert max(len(f"{part}.seal".encode()) for name in settings.texts for part in name.split("/")) <= 255
     assert folder_name("compare/prosody-svm") == "compare_prosody-svm"

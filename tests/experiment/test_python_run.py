@@ -13,8 +13,8 @@ from sklearn.svm import SVC
 
 import paraboost
 from paraboost import ParaboostError
-from paraboost.commands.notebook.config_writing import write_config
-from paraboost.commands.notebook.results import _read
+from paraboost.commands.python_run import write_config
+from paraboost.commands.run_results import _read
 
 OWN_CODE = """
 import numpy as np

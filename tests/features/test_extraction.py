@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -7,22 +8,20 @@ import pytest
 import soundfile
 import soxr
 from scipy.io import arff
-from small_corpora import write_noise, write_text
+from small_corpora import clips_in, write_noise, write_text
 
 import paraboost
 from paraboost import ParaboostError
 from paraboost.audio import decoding
 from paraboost.audio.decoding import read_audio
 from paraboost.commands import feature_writing as writing
-from paraboost.commands.feature_writing import extract_to_file
+from paraboost.commands.extract import extract_to_file
 from paraboost.core.types import Source
 from paraboost.features import computing
 from paraboost.features.computing import compute_all, compute_samples
 from paraboost.features.sets import FeatureSettings
-from paraboost.ingest.file_features import file_features
 from paraboost.ingest.reading import read_corpus
 from paraboost.ingest.settings import Corpus
-from paraboost.ingest.sources import find_sources
 
 MFCC = FeatureSettings.with_defaults("mfcc")
 ODD_NAMES = ["=1+1.wav", "it's 100%, a;b.wav", 'é "x" {y}.wav']
@@ -32,20 +31,24 @@ def test_files_folders_and_tables(tmp_path):
     for name in ("in/10.wav", "in/deep/3.flac", "in/2.WAV", "in/.hidden/a.wav"):
         write_noise(tmp_path / name)
     table = write_text(tmp_path / "t.csv", "File;Speaker;start\nin\\10;03;0,05\ngone.wav;04;\n")
-    found = find_sources([tmp_path / "in", table, "x.wav"])
+    found = clips_in([tmp_path / "in", table, "x.wav"])
     assert [item.source.path.name for item in found] == ["2.WAV", "10.wav", "3.flac", "10.wav", "gone.wav", "x.wav"]
-    assert found[3] == ("in\\10", (tmp_path / "in/10.wav", 0.05, None, None), "03")
+    assert (found[3].name, found[3].source, found[3].speaker) == (
+        "in\\10",
+        (tmp_path / "in/10.wav", 0.05, None, None),
+        "03",
+    )
 
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_a_bad_file_loses_no_other(tmp_path, threads):
-    sources = find_sources([write_noise(tmp_path / f"{n}.wav", 0.01 if n == 2 else 0.1) for n in range(20)])
+    sources = [Source(write_noise(tmp_path / f"{n}.wav", 0.01 if n == 2 else 0.1)) for n in range(20)]
     results = list(compute_all(sources, MFCC, threads))
     assert "2.wav: 0.01 s long, but mfcc features need at least 0.02 s" in str(results.pop(2))
     del sources[2]
     assert all(
-        np.array_equal(got, compute_samples(read_audio(item.source, MFCC.rate), MFCC))
-        for got, item in zip(results, sources, strict=True)
+        np.array_equal(got, compute_samples(read_audio(source, MFCC.rate), MFCC))
+        for got, source in zip(results, sources, strict=True)
     )
 
 
@@ -54,7 +57,7 @@ def test_work_runs_only_a_little_ahead(monkeypatch):
     monkeypatch.setattr(
         computing, "read_clip", lambda source, _: (begun.append(source) or np.zeros(999, np.float32), ())
     )
-    results = compute_all(find_sources([f"{n}.wav" for n in range(500)]), MFCC, 2)
+    results = compute_all([Source(Path(f"{n}.wav")) for n in range(500)], MFCC, 2)
     next(results)
     results.close()
     assert 1 <= len(begun) <= 8
@@ -107,15 +110,14 @@ def test_what_is_written_reads_back(tmp_path, monkeypatch, suffix, features, seg
     )
     table, out = tmp_path / "t.csv", tmp_path / f"out{suffix}"
     pd.DataFrame(columns).to_csv(table, index=False)
-    assert extract_to_file([table], features, out) == []
+    assert extract_to_file([table], features, out).problems == []
     expected = paraboost.extract(table, features)
     for given in (table, None):
         settings = Corpus(table=given, feature_files=[out], speakers="unknown")
         corpus, problems = read_corpus(settings, tmp_path / "cache", None, 1)
-        found_names, rows = file_features(settings, tmp_path / "cache")
-        assert (problems, found_names) == ([], list(expected))
+        assert (problems, corpus.feature_names) == ([], list(expected))
         for name in names:
-            found = np.concatenate([rows[clip] for clip in corpus.clips if clip.name == name])
+            found = np.concatenate([corpus.features[clip.row] for clip in corpus.clips if clip.name == name])
             assert np.array_equal(found, expected.loc[[name]])
 
 
@@ -123,7 +125,7 @@ def test_other_programs_read_what_is_written(tmp_path):
     path = write_noise(tmp_path / "a b.wav")
     expected = paraboost.extract(path, "mfcc")
     for name in ("o.csv", "o.parquet", "o.arff"):
-        (problem,) = extract_to_file([tmp_path / "gone.wav", path], "mfcc", tmp_path / name)
+        (problem,) = extract_to_file([tmp_path / "gone.wav", path], "mfcc", tmp_path / name).problems
         assert "gone.wav: no such file" in problem
     for frame in (pd.read_csv(tmp_path / "o.csv"), pd.read_parquet(tmp_path / "o.parquet")):
         assert frame.set_index(["file", "start"]).astype("float32").equals(expected)
@@ -145,9 +147,9 @@ def test_predictions_path_imports_no_table_library(tmp_path):
     write_noise(tmp_path / "a.wav")
     script = f"""
 import sys
-from paraboost.ingest.sources import find_sources
+from paraboost.ingest.reading import read_clips
 from paraboost.features.computing import FeatureSettings, compute_all
-sources = find_sources({str(write_text(tmp_path / "t.csv", "file" + chr(10) + "a"))!r})
+sources = [clip.audio for clip in read_clips({str(write_text(tmp_path / "t.csv", "file" + chr(10) + "a"))!r}).clips]
 print(next(compute_all(sources, FeatureSettings("compare"), 1)).shape, {{"pandas", "pyarrow"}} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "(1, 6373) set()\n"
 

@@ -11,9 +11,9 @@ import soundfile
 
 import paraboost
 from paraboost.core.errors import ParaboostError
+from paraboost.evaluation.references import cited
 from paraboost.features.sets import FeatureSettings, feature_set
 from paraboost.ingest.builtin.voices import RATE, Voice, utterance
-from paraboost.report.references import cited
 
 parselmouth = pytest.importorskip("parselmouth")
 

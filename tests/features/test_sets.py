@@ -115,13 +115,13 @@ def test_the_subsets_divide_compare_among_them(tmp_path):
 
 @pytest.mark.parametrize("rate", [11025, 16000, 22050])
 @pytest.mark.parametrize(
-    ("name", "degradation"), [("mfcc", None), ("mfcc", "padded"), ("frames141", None), ("frames141+mfcc", None)]
+    ("name", "condition"), [("mfcc", None), ("mfcc", "padded"), ("frames141", None), ("frames141+mfcc", None)]
 )
-def test_a_late_burst_is_found_at_its_time(name, degradation, rate):
+def test_a_late_burst_is_found_at_its_time(name, condition, rate):
     samples = np.zeros(30 * rate, np.float32)
     burst = np.hanning(rate // 100 + 1) * np.random.default_rng(0).choice([-0.5, 0.5], rate // 100 + 1)
     samples[29 * rate - len(burst) // 2 :][: len(burst)] = burst
-    settings = replace(FeatureSettings.with_defaults(name, rate), degradation=degradation)
+    settings = replace(FeatureSettings.with_defaults(name, rate), condition=condition)
     rows = compute_samples(samples, settings)
     energy_columns = {"mfcc": [0], "frames141": [12], "frames141+mfcc": [12, 141]}[name]
     for column in energy_columns:

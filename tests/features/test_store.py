@@ -39,10 +39,10 @@ def fill(root, sources, *versions, **more):
 def test_each_clip_is_decoded_once_and_only_what_is_missing_is_computed(tmp_path, sources, monkeypatch):
     decoded, shares = [], []
     monkeypatch.setattr(computing, "read_clip", lambda *given: decoded.append(given) or read_clip(*given))
-    copy = replace(MFCC, prepare="level", degradation="copy1")
+    copy = replace(MFCC, prepare="level", condition="copy1")
     assert fill(tmp_path, sources, MFCC, copy, progress=shares.append) == 8
     assert (len(decoded), shares) == (4, [0.25, 0.5, 0.75, 1])
-    assert fill(tmp_path, sources, MFCC, copy, replace(copy, degradation="padded")) == 4
+    assert fill(tmp_path, sources, MFCC, copy, replace(copy, condition="padded")) == 4
     assert fill(tmp_path, sources, copy) == 0
     for key, source in sources.items():
         by_hand = prepare(degrade(read_audio(source, 16000), 16000, "copy1"), 16000, "level")
@@ -93,7 +93,7 @@ def test_a_long_job_writes_as_it_goes(tmp_path, sources, monkeypatch):
 
 
 def test_a_store_is_named_after_its_settings():
-    changes = {"rate": 8000, "options": {"denoise": False}, "prepare": "level", "degradation": "room", "identity": "x"}
+    changes = {"rate": 8000, "options": {"denoise": False}, "prepare": "level", "condition": "room", "identity": "x"}
     names = [store_name(replace(MFCC, **{key: value})) for key, value in changes.items()]
     assert len({*names, store_name(MFCC)}) == 6
     assert names[3].startswith("mfcc-room-")
@@ -108,7 +108,7 @@ from paraboost.core import fingerprint
 from paraboost.features.store import FeatureSettings, store_name
 def names():
     fingerprint.code_digest.cache_clear(), fingerprint._source.cache_clear()
-    plain, copy = FeatureSettings("compare"), FeatureSettings("compare", prepare="level", degradation="copy1")
+    plain, copy = FeatureSettings("compare"), FeatureSettings("compare", prepare="level", condition="copy1")
     return store_name(plain), store_name(copy)
 for file in sys.argv[1:]:
     before = names()

@@ -3,8 +3,7 @@
 import shutil
 from pathlib import Path
 
-import numpy as np
-from experiments import outcomes, write_config
+from experiments import predicted, write_config
 
 CHECKOUT = Path(__file__).parents[2]
 MODULE = """
@@ -71,7 +70,7 @@ def test_a_learner_is_one_file_and_one_line(tiny, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(copy / "src"))
 
     task = {"target": "emotion", "learners": "centroid", "options": {"centroid": {"sharpness": 20}}}
-    (outcome,) = outcomes(write_config(tiny, {"emotion": task}), "emotion")
-    (system,) = [system for system in outcome.systems if not system.is_combination]
-    assert (system.settings["learner"], system.settings["options"]) == ("centroid", {"sharpness": 20})
-    assert np.mean(system.splits[0].test.predicted == system.splits[0].test.truth) > 0.5
+    (scores,) = predicted(write_config(tiny, {"emotion": task}), "emotion")
+    (system,) = scores.study.systems
+    assert (system.learner, system.options) == ("centroid", {"sharpness": 20})
+    assert scores.of(system.name, "accuracy").value > 0.5

@@ -9,6 +9,8 @@ from paraboost import ParaboostError
 from paraboost.config.options import checked_options
 from paraboost.config.schema import Grid
 from paraboost.learners.table import LEARNERS, learner, option_sets
+from paraboost.tasks.classes import Classes
+from paraboost.tasks.regression import Regression
 
 
 def test_looking_learners_up_imports_nothing_heavy():
@@ -45,9 +47,9 @@ def test_the_words_and_the_cost_follow_the_options(name):
 
 
 def test_regression_has_its_own_defaults_and_the_users_options_win():
-    def costs(regression, **options):
+    def costs(kind, **options):
         grid = Grid.model_validate({"learners": "svm", "options": {"svm": options}})
-        return checked_options(grid, regression)["svm"]["c"]
+        return checked_options(grid, kind)["svm"]["c"]
 
-    assert set(costs(regression=False)) < set(costs(regression=True))
-    assert costs(regression=True, c=0.5) == (0.5,)
+    assert set(costs(Classes)) < set(costs(Regression))
+    assert costs(Regression, c=0.5) == (0.5,)

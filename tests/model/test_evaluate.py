@@ -9,7 +9,6 @@ from sklearn import metrics
 
 import paraboost
 from paraboost import ParaboostError
-from paraboost.commands.evaluate.saved_model import Request, evaluation_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -42,15 +41,16 @@ def test_numbers_speakers_and_events_are_scored(study, model):
 
 def test_an_old_model_is_given_no_positive_class_by_the_alphabet(study):
     pytest.importorskip("parselmouth")
-    table = new_clips(study).query("diagnosis != 'breathy'")[:6]
-    request = Request(table, target=["diagnosis"], relabel={"none": "clear"})
+    table, folder = new_clips(study).query("diagnosis != 'breathy'")[:6], Path(__file__).parent / "version2"
     unnamed, named = (
-        paraboost.load(Path(__file__).parent / f"version2/{name}.paraboost") for name in ("union", "praat")
+        set(
+            paraboost.evaluate(
+                folder / f"{name}.paraboost", table, target="diagnosis", relabel={"none": "clear"}
+            ).metric
+        )
+        for name in ("union", "praat")
     )
-    outcome = evaluation_of(unnamed, request).outcome
-    assert outcome.positive is None
-    assert outcome.systems[0].splits[0].choices["prevalence"] == 0.5
-    assert evaluation_of(named, request).outcome.positive == named.classes.index("hoarse")
+    assert "sensitivity" in named - unnamed
 
 
 def test_labels_are_read_in_the_models_terms(study, model):
@@ -87,7 +87,7 @@ def test_what_would_mislead_is_refused(study, model):
 def test_the_command_writes_a_page_but_over_no_other_results(study, tmp_path):
     arguments = ["evaluate", study / "classes/model.paraboost", study / "new.csv"]
     done = command(*arguments, cwd=tmp_path)
-    scores = pd.read_csv(tmp_path / "evaluation/scores.csv").set_index("metric")
+    scores = pd.read_csv(tmp_path / "evaluation/scores.csv").query("system == 'selected'").set_index("metric")
     assert f"{100 * scores.value['uar']:.1f}" in done.stdout
     assert f"{100 * scores.value['uar']:.1f}" in (tmp_path / "evaluation/report.html").read_text()
     assert read_table(tmp_path / "evaluation/predictions.csv").truth.tolist() == new_clips(study).emotion.tolist()

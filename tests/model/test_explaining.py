@@ -5,7 +5,8 @@ import pytest
 
 from paraboost import ParaboostError
 from paraboost.features.glossary import describe
-from paraboost.training.fuse import Blend, Combination
+from paraboost.tasks.outputs import Cutoffs
+from paraboost.training.combining import Blend, Combination, Decider
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -44,7 +45,7 @@ def test_a_blend_weighs_its_members_so_that_nothing_is_left_over(study, model, b
         member, system=replace(member.system, name="timid"), decision=replace(member.decision, scales=(scale / 5,))
     )
     blend = Blend({member.system.name: 0.3, "timid": 0.7}, by_confidence)
-    both = replace(single, members=[member, timid], combination=Combination((blend,)))
+    both = replace(single, members=[member, timid], deciders={"selected": Decider(Combination((blend,)), Cutoffs())})
     alone, blended = (one.predict(study / "new.csv", explain=True).query("name == 'base'") for one in (single, both))
     np.testing.assert_allclose(blended.contribution / blended.margin, alone.contribution / alone.margin, atol=1e-3)
 

@@ -21,7 +21,7 @@ OPTIONS = {"options": {"dnn": {"widths": [16], "epochs": 5}, "gbdt": {"stages": 
 
 def reproduced(folder, task, sources="new.csv"):
     model = paraboost.load(folder / task / "model.paraboost")
-    found = model.predict(folder / sources, frames=model.kind.by_frame)
+    found = model.predict(folder / sources, frames=model.question.kind == "events")
     assert_same_answers(found, read_table(folder / task / "predictions.csv"))
     return model
 
@@ -31,7 +31,7 @@ def test_every_learner(tiny, kind):
     learners = [name for name, own in LEARNERS.items() if (own.regresses if kind == "regression" else own.classifies)]
     train(tiny, {name: KINDS[kind] | OPTIONS | {"learners": name} for name in learners})
     for name in learners:
-        if reproduced(tiny, name).kind.by_frame:
+        if reproduced(tiny, name).question.kind == "events":
             found = paraboost.load(tiny / name / "model.paraboost").predict(tiny / "new.csv")
             expected = pd.read_csv(tiny / name / "events.csv")
             assert found[["file", "start", "end", "prediction"]].values.tolist() == expected.values.tolist()
@@ -90,7 +90,7 @@ def test_the_order_of_the_corpora_does_not_decide_how_new_audio_is_cut(tiny):
     tasks = {name: SMALL | {"corpus": order, "target": "emotion", "learners": "svm"} for name, order in orders.items()}
     models = [f".paraboost/export_model/{name}/model.paraboost" for name in tasks]
     run_workflow(write_config(tiny, tasks, corpora=corpora), *models)
-    one, other = (paraboost.load(tiny / "results" / model).study for model in models)
+    one, other = (paraboost.load(tiny / "results" / model).facts for model in models)
     assert one.segment == other.segment == 0.25
     assert one.other_segments == other.other_segments == [None]
 

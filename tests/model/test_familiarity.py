@@ -7,7 +7,7 @@ from sounds import RATE, hiss, sentence
 from paraboost.audio.distortions import mains_hum
 from paraboost.audio.properties import PROPERTIES, measure_properties, properties_of
 from paraboost.core.types import Source
-from paraboost.model.familiarity import check_familiarity, fit_familiarity, warning_for
+from paraboost.evaluation.familiarity import check_familiarity, fit_familiarity, warning_for
 
 
 def cough(random):

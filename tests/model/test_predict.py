@@ -17,7 +17,8 @@ from paraboost.features.compare_sets import Compare
 from paraboost.features.sets import FeatureSettings
 from paraboost.model import answering
 from paraboost.model.storage import save
-from paraboost.tasks.answers import Cutoffs
+from paraboost.tasks.kinds import kind_of
+from paraboost.tasks.outputs import Cutoffs
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 OWN = "pitch_of_tests:features"
@@ -76,11 +77,16 @@ def test_visits_with_names_of_their_own_get_a_row_each(study, model):
     assert found.speaker.tolist() == ["06 May", "06 June", "07 May", "07 June"]
 
 
+def for_screening(patients, threshold):
+    decider = replace(patients.deciders["selected"], cutoffs=Cutoffs(operating_point=threshold))
+    kind = kind_of(replace(patients.question, positive=patients.classes.index("ill")))
+    return replace(patients, kind=kind, deciders=patients.deciders | {"selected": decider})
+
+
 def test_the_threshold_and_the_pooling_are_stated(study, model, tmp_path):
     patients = model("patients")
     threshold = float(patients.predict(study / "new.csv").ill.min()) * 0.9
-    question = replace(patients.question, positive=patients.classes.index("ill"))
-    screening = replace(patients, question=question, cutoffs=Cutoffs(operating_point=threshold))
+    screening = for_screening(patients, threshold)
     save(screening, tmp_path / "model")
     done = command("predict", "model", study / "new.csv", "-o", "out.csv", cwd=tmp_path)
     assert f"is ill where its probability is {threshold:.6g} or more" in done.stderr
@@ -94,11 +100,11 @@ def test_the_threshold_and_the_pooling_are_stated(study, model, tmp_path):
 
 def test_no_class_doubles_a_column_of_any_table(study, model):
     patients, table = model("patients"), new_clips(study)[:2]
-    screening = replace(patients, question=replace(patients.question, positive=0), cutoffs=Cutoffs(operating_point=0.3))
+    screening = for_screening(patients, 0.3)
     for options in ({"explain": True}, {"explain": True, "segment": 0.4}):
         expected = screening.predict(table, **options)
         for name in expected.columns.drop(["ill", "well"]):
-            renamed = replace(screening, question=replace(screening.question, classes=[name, "well"]))
+            renamed = replace(screening, kind=kind_of(replace(screening.question, classes=[name, "well"])))
             found = renamed.predict(table, **options)
             assert list(found) == [f"p_{name}" if column == "ill" else column for column in expected]
 
@@ -191,7 +197,7 @@ def test_a_model_trained_on_pieces_cuts_and_pools_a_new_recording(model, tmp_pat
     parts = [soundfile.read(tmp_path / f"{level}.wav")[0] for level in (0.07, 0.14, 0.14)]
     soundfile.write(tmp_path / "talk.wav", np.concatenate([*parts, np.zeros(len(parts[0]))]), RATE)
     on_clips = model("regression")
-    on_pieces = replace(on_clips, study=replace(on_clips.study, segment=0.4))
+    on_pieces = replace(on_clips, facts=replace(on_clips.facts, segment=0.4))
     pieces = on_clips.predict(tmp_path / "talk.wav", segment=0.4)
     (whole,) = on_pieces.predict(tmp_path / "talk.wav").itertuples()
     assert pieces.value[0] < whole.value == pytest.approx(pieces.value.mean(), abs=1e-4)
@@ -210,7 +216,7 @@ def test_a_model_trained_on_pieces_cuts_and_pools_a_new_recording(model, tmp_pat
     ],
 )
 def test_hearing_otherwise_than_in_training_is_said(study, model, trained, asked, said):
-    cut = replace(model("stumps"), study=replace(model("stumps").study, **trained))
+    cut = replace(model("stumps"), facts=replace(model("stumps").facts, **trained))
     with warnings.catch_warnings(record=True, action="always") as caught:
         cut.predict(study / "audio/0_0.wav", segment=asked)
     assert [said in str(warning.message) for warning in caught] == ([True] if said else [])

@@ -1,9 +1,11 @@
 from dataclasses import replace
 
-from outcomes import make_usage
+from simulated_studies import (
+    make_usage,
+)
 
+from paraboost.evaluation.usage_section import usage_ranking
 from paraboost.report.across import overlap_tables
-from paraboost.report.task import _usage_by_name
 
 
 def test_loudness_is_not_shared_with_a_task_whose_level_was_set():
@@ -11,7 +13,7 @@ def test_loudness_is_not_shared_with_a_task_whose_level_was_set():
     as_recorded = make_usage(names, ["a", "b"], favourite="loudness")
 
     def shared(other):
-        tables = overlap_tables({"one": _usage_by_name(as_recorded), "other": _usage_by_name(other)})
+        tables = overlap_tables({"one": usage_ranking(as_recorded), "other": usage_ranking(other)})
         return [row[0] for table in tables if table.name == "most_used_features" for row in table.rows]
 
     assert shared(as_recorded) == names[:1]

@@ -1,13 +1,15 @@
 import re
 import warnings
 from functools import partial
+from unittest import mock
 
 import matplotlib
 import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from paraboost.report import canvas, lettering
+from paraboost.evaluation.blocks import Plot
+from paraboost.report import canvas, figures, lettering
 
 
 def draw(label, where):
@@ -21,8 +23,13 @@ def draw(label, where):
     return figure
 
 
+def save(make_figure, folder):
+    with mock.patch.object(figures, "draw", lambda plot: make_figure()):
+        figures.save_plot(Plot("plot", "", "", "", {}), folder)
+
+
 def embedded_fonts(label, where, folder):
-    canvas.save_plot(canvas.Plot("plot", "", "", partial(draw, label, where)), folder)
+    save(partial(draw, label, where), folder)
     pdf = (folder / "plot.pdf").read_bytes()
     assert b"/Type3" not in pdf
     assert b"/FontFile2" in pdf
@@ -67,7 +74,7 @@ def test_fast_labels_stand_where_matplotlibs_would(align, angle, tmp_path):
                 axes.text(0.6, 0.6, label, size=9, color="black", **looks)
             return made
 
-        canvas.save_plot(canvas.Plot("plot", "", "", figure), tmp_path)
+        save(figure, tmp_path)
         darkness = 1 - imread(tmp_path / "plot.png")[..., 0]
         places = np.argwhere(darkness > 0.4)
         return np.array([places.min(axis=0), places.max(axis=0)]), darkness.sum()

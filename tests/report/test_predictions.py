@@ -1,43 +1,47 @@
-from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
-from outcomes import FRAMES, make_outcome, settings_of
 from praatio import textgrid
+from simulated_studies import (
+    FRAMES,
+    edited,
+    simulate,
+    system,
+)
 from written_tables import AWKWARD, read
 
-from paraboost.report.predictions import write_records
-from paraboost.tasks.scorings import scores_of
+from paraboost.core.types import Source
+from paraboost.evaluation.records import write_records
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
 
 def awkward_task():
     systems = {
-        "hf:a/../b $x$": settings_of("svm", features="hf:a/b"),
-        "<b>x</b>": settings_of("stump", top_k=5, resample="under"),
+        "hf:a/../b $x$": system("svm", features="hf:a/b"),
+        "<b>x</b>": system("stump", top_k=5, resample="under"),
     }
-    outcome = make_outcome("two_steps", AWKWARD, systems, folds=3, hidden=0.2)
-    return replace(outcome, clips=[replace(clip, speaker=f"<b>{clip.speaker}") for clip in outcome.clips])
+    scores = simulate("two_steps", AWKWARD, systems, folds=3, hidden=0.2)
+    return edited(scores, lambda _, clip: clip._replace(speaker=f"<b>{clip.speaker}"))
 
 
 def events_task():
     """Its clips are segments of one recording."""
-    outcome = make_outcome("events", ["garbage", *AWKWARD[:3]], {"tree": settings_of("tree", context=1)}, each=2)
-    clips = [replace(clip, name="../long.wav", start=10.0 * at) for at, clip in enumerate(outcome.clips)]
-    return replace(outcome, clips=clips)
+    scores = simulate("events", ["garbage", *AWKWARD[:3]], {"tree": system("tree", context=1)}, each=2)
+    return edited(scores, lambda at, clip: clip._replace(name="../long.wav", source=Source(Path(), 10.0 * at)))
 
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
-    folder, svm = tmp_path_factory.mktemp("results"), {"svm": settings_of("svm")}
+    folder, svm = tmp_path_factory.mktemp("results"), {"svm": system("svm")}
     tasks = {
         "awkward": awkward_task(),
         "events": events_task(),
-        "blind": make_outcome("regression", ["low", "high"], svm, hidden=1),
+        "blind": simulate("regression", ["low", "high"], svm, hidden=1),
     }
-    for name, outcome in tasks.items():
-        write_records(outcome, folder / name)
+    for name, scores in tasks.items():
+        write_records(scores, folder / name)
     return folder
 
 
@@ -48,7 +52,7 @@ def test_predictions_give_the_headline_score(results):
     assert len({row["file"] for row in rows}) == len(rows) == 144
     assert all(row["prediction"] == AWKWARD[np.argmax([float(row[name]) for name in columns])] for row in rows)
     recalls = [np.mean([row["prediction"] == name for row in rows if row["truth"] == name]) for name in AWKWARD]
-    assert scores_of(awkward_task()).of("selected", "test").estimate("uar").value == pytest.approx(np.mean(recalls))
+    assert awkward_task().of("selected").value == pytest.approx(np.mean(recalls))
 
 
 def test_every_system_has_its_predictions_within_the_tasks_folder(results):
@@ -72,11 +76,11 @@ def test_selection_has_one_winner_a_split_and_it_is_the_best_on_dev(results):
 
 
 def test_frames_and_events_are_timed_within_their_recording(results):
-    outcome = events_task()
-    second = outcome.splits[0].test[1]
+    scores = events_task()
+    second = scores.splits[0].test[1]
     starts = [float(row["start"]) for row in read(results / "events/predictions.csv")]
     assert starts[FRAMES : FRAMES + 2] == [10 * second, 10 * second + 0.01]
-    predicted = outcome.systems[0].splits[0].test.events
+    predicted = scores.kind.found_events(scores.answers("selected", "test"))
     expected = [10 * at + event.start for at, events in predicted.items() for event in events]
     assert [float(row["start"]) for row in read(results / "events/events.csv")] == pytest.approx(expected)
     (tier,) = textgrid.openTextgrid(results / "events/events/long.TextGrid", includeEmptyIntervals=False).tiers

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from latex_runs import latex_complaints, needs_latex
 
-from paraboost.report.tables import ResultTable, Score, latex, save_table, table_block
+from paraboost.evaluation.blocks import ResultTable, Score
+from paraboost.report.tables import latex, save_table, table_block
 
 
 def test_tables_keep_text_as_text(tmp_path):

@@ -1,6 +1,6 @@
 import numpy as np
 
-from paraboost.tasks.columns import class_columns, rounded_probabilities
+from paraboost.tasks.predictions import class_columns, rounded_probabilities
 
 
 def test_class_columns_collide_with_nothing():

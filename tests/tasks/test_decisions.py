@@ -5,14 +5,12 @@ from hypothesis import strategies as st
 
 from paraboost.core.types import Event
 from paraboost.stats.metrics import uar
-from paraboost.tasks.answers import Output
-from paraboost.tasks.calibration import favour, fit_scale
-from paraboost.tasks.events.smoothing import find_events, smooth, smooth_clips
+from paraboost.tasks.events import event_frames, find_events, smooth, smooth_clips
 from paraboost.tasks.kinds import kind_of
-from paraboost.tasks.tally import Tally, softmax
-from paraboost.tasks.target import Question, Truth
-from paraboost.training.curves import choose_stops
-from paraboost.training.tallies import read_stops, read_tallies, write_tallies
+from paraboost.tasks.outputs import Output, Tally, favour, fit_scale, softmax
+from paraboost.tasks.question import Question, Truth
+from paraboost.training.tallies import DevTallies, TrainedBatch, write_dev_tallies
+from paraboost.training.vote import choose_stops
 
 seeds = st.integers(0, 999)
 
@@ -23,14 +21,14 @@ def test_the_majority_wins_and_a_tie_goes_to_the_higher_margin():
 
 
 def test_batches_add_up_stop_by_stop(tmp_path):
-    paths = [tmp_path / "a", tmp_path / "b"]
-    for models, path in enumerate(paths, 1):
-        write_tallies(path, [100, 200], (Tally(models, np.full((2, 2), stop), np.ones((2, 2))) for stop in (3.0, 6.0)))
-    assert read_stops(paths[0]) == [100, 200]
-    assert [(tally.models, tally.margins[0, 0], tally.votes[0, 0]) for tally in read_tallies(paths)] == [
-        (3, 2, 2),
-        (3, 4, 2),
-    ]
+    folders = [tmp_path / "a", tmp_path / "b"]
+    for models, folder in enumerate(folders, 1):
+        at_stops = (Tally(models, np.full((2, 2), margin), np.ones((2, 2))) for margin in (3.0, 6.0))
+        write_dev_tallies(folder, TrainedBatch(models, [100, 200], [], []), at_stops)
+    summed = DevTallies(folders, steps=1)
+    assert summed.first.stops == [100, 200]
+    tallies = [summed.at(0, stop) for stop in range(2)]
+    assert [(tally.models, tally.margins[0, 0], tally.votes[0, 0]) for tally in tallies] == [(3, 2, 2), (3, 4, 2)]
 
 
 def test_a_smoothed_choice_ignores_a_spike_and_prefers_more_rounds():
@@ -66,7 +64,7 @@ def test_smoothing_stays_within_a_clip():
 def test_events_are_runs_above_the_threshold():
     probabilities = np.array([[0.1, 0.9, 0], [0.1, 0.9, 0], [0.1, 0, 0.9], [0.4, 0, 0.6], [1, 0, 0], [0, 0, 1]])
     expected = [Event(0, 0.02, "a"), Event(0.02, 0.03, "b"), Event(0.05, 0.06, "b")]
-    assert find_events(probabilities, ["background", "a", "b"], 0.7) == expected
+    assert find_events(event_frames(probabilities, 0.7), ["background", "a", "b"]) == expected
 
 
 def test_calibration_recovers_the_true_scale_despite_a_class_that_was_never_learnt():
@@ -97,7 +95,7 @@ TWO_STEPS = kind_of(Question("two_steps", list("abcd")))
 
 
 def truth_of(labels, values=None):
-    return Truth(np.asarray(labels), np.ones(len(labels), int), values)
+    return Truth(list(range(len(labels))), np.ones(len(labels), int), np.asarray(labels), values)
 
 
 @given(seeds)

@@ -1,35 +1,33 @@
 import numpy as np
 import pytest
 
-from paraboost.config.grids import Material, systems_of
-from paraboost.config.schema import Task
+from paraboost.config.grids import CorpusTraits, systems_of
+from paraboost.config.schema import TaskConfig
 from paraboost.tasks.kind import Kind
-from paraboost.tasks.regression.kind import Regression
-from paraboost.training.augment import mean_versions, versions_drawn
-from paraboost.training.system import System
+from paraboost.tasks.regression import Regression
+from paraboost.training.fit import conditions_drawn
+from paraboost.training.settings import System
 
 UNITS = np.arange(0, 180, 2)
 
 
-def test_a_lone_model_learns_from_every_version():
+def test_a_lone_model_learns_from_every_condition():
     system = System("svm", None, augment=3)
-    assert sorted(zip(*versions_drawn(system, UNITS, 0), strict=True)) == [(u, v) for u in UNITS for v in range(4)]
-    assert mean_versions(system) == 4
-    assert mean_versions(System("stump", None, models=10)) == 1
+    assert sorted(zip(*conditions_drawn(system, UNITS, 0), strict=True)) == [(u, v) for u in UNITS for v in range(4)]
 
 
 def test_each_of_several_models_gets_the_clean_clips_and_its_own_mix_of_copies():
     system = System("stump", None, models=10, augment=3)
-    units, versions = versions_drawn(system, UNITS, 0)
-    assert sorted(units[versions == 0]) == sorted(units[versions > 0]) == list(UNITS)
-    assert np.bincount(versions).tolist() == [90, 30, 30, 30]
-    assert np.array_equal(versions, versions_drawn(system, UNITS, 0)[1])
-    assert not np.array_equal(versions, versions_drawn(system, UNITS, 1)[1])
+    units, conditions = conditions_drawn(system, UNITS, 0)
+    assert sorted(units[conditions == 0]) == sorted(units[conditions > 0]) == list(UNITS)
+    assert np.bincount(conditions).tolist() == [90, 30, 30, 30]
+    assert np.array_equal(conditions, conditions_drawn(system, UNITS, 0)[1])
+    assert not np.array_equal(conditions, conditions_drawn(system, UNITS, 1)[1])
 
 
 def copies_by_system(kind=Kind, **keys):
-    task = Task.model_validate({"corpus": "c", "target": "t", **keys})
-    return {system.name: system.augment for system in systems_of(task, kind, Material(16000, None, False))}
+    task = TaskConfig.model_validate({"corpus": "c", "target": "t", **keys})
+    return {system.name: system.augment for system in systems_of(task, kind, CorpusTraits(16000, None, False))}
 
 
 @pytest.mark.parametrize(

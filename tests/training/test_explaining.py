@@ -8,15 +8,16 @@ import numpy as np
 import pytest
 
 from paraboost.core.types import UNKNOWN, Event, Split
-from paraboost.evaluation.usage import summarise_usage
+from paraboost.corpus.clips import Clip
+from paraboost.evaluation.blocks import ResultTable
+from paraboost.evaluation.usage import explained_system, summarise_usage, with_findings
+from paraboost.evaluation.usage_section import direction, usage_section
 from paraboost.features.sets import FeatureSettings
-from paraboost.report.tables import ResultTable
-from paraboost.report.usage_report import direction, usage_section
-from paraboost.tasks.target import Question, Target
+from paraboost.tasks.kinds import kind_of
+from paraboost.tasks.question import Question
+from paraboost.tasks.task import Task, TaskSettings
 from paraboost.training.inputs import inputs_of
-from paraboost.training.system import System
-from paraboost.training.task import TaskData
-from paraboost.training.usage import explained_system, with_findings
+from paraboost.training.settings import System
 
 NAMES = ["F0final_sma_amean", "jitterLocal_sma_amean", "pcm_zcr_sma_de_peakMeanRel"]
 CLIPS, FRAMES = 96, 20
@@ -32,23 +33,30 @@ BY_SPEAKER = [
 ]
 
 
-def explained(target, cause, splits=ONE_SPLIT, context=0, names=NAMES, prepare="none", **changes):
+def explained(target, cause, splits=ONE_SPLIT, context=0, names=NAMES, prepare="none", unit="clip"):
     """`cause` has a value for each row of each clip. Pitch follows it, and the artefact gives it away."""
-    speakers, keys = [f"s{clip // 4}" for clip in range(CLIPS)], [""] * CLIPS
-    task = TaskData(target, splits, keys, [], [FRAMES / 100] * CLIPS, speakers, keys, seed=0, **changes)
+    question, answers = target
+    clips = [
+        Clip("a.wav", None, seconds=FRAMES / 100, speaker=f"s{at // 4}", row=at, **answer)
+        for at, answer in enumerate(answers)
+    ]
+    task = Task(TaskSettings(question, unit=unit), kind_of(question).with_units(clips, unit), splits)
     cause = np.reshape(cause, (CLIPS, -1, 1))
     values = (cause * [1, 0, 9] + np.random.default_rng(0).normal(0, 0.3, (*cause.shape[:2], 3))).astype(np.float32)
     values[..., 1] = np.arange(CLIPS)[:, None] // 12 % 3  # the same in every class
-    rows = np.arange(FRAMES) if task.kind.by_frame else None
-    stored = SimpleNamespace(task=task, of=lambda clips: inputs_of([(values[clip], rows) for clip in clips], context))
-    stored.system = System("stump", FeatureSettings("compare", prepare=prepare))
+    on_the_grid = SimpleNamespace(row_at=lambda centres, rows: np.arange(rows))
+    stored = SimpleNamespace(
+        task=task,
+        system=System("stump", FeatureSettings("compare", prepare=prepare)),
+        of=lambda places: inputs_of(task.kind, context, [(clips[at], on_the_grid, values[at]) for at in places]),
+    )
     removed = np.pad([[3.0, 1, 6]], ((0, 0), (3 * context, 3 * context)))
     chance = np.ones((1, 100))
     return with_findings(summarise_usage("stump", names, context, removed, removed, chance, chance), stored, threads=1)
 
 
 def classes(labels, names=("ill", "well"), **changes):
-    return Target(Question("classes", list(names), **changes), list(labels))
+    return Question("classes", list(names), **changes), [{"label": label} for label in labels]
 
 
 def assert_pitch_is_found(usage, words):
@@ -77,21 +85,19 @@ def test_of_several_classes_the_one_that_stands_out_is_named():
 
 def test_a_speakers_clips_are_one_unit():
     labels = np.arange(CLIPS) // 4 % 2
-    usage = explained(classes(labels), labels, BY_SPEAKER, decided_with=[clip // 4 * 4 for clip in range(CLIPS)])
+    usage = explained(classes(labels), labels, BY_SPEAKER, unit="speaker")
     assert_pitch_is_found(usage, "higher in well than in ill")
     assert usage.effects[0].size.value == pytest.approx(1 / (0.3 / 2), rel=0.3)  # four clips halve the noise
 
 
 def test_a_numeric_target():
     values = np.random.default_rng(1).uniform(0, 5, CLIPS)
-    usage = explained(Target(Question("regression", [], "mae"), [0] * CLIPS, values.tolist()), -values)
+    usage = explained((Question("regression", [], "mae"), [{"label": 0, "value": value} for value in values]), -values)
     assert_pitch_is_found(usage, "falls as the target rises")
 
 
 def test_events_are_set_against_the_background():
-    target = Target(
-        Question("events", ["none", "laugh"]), [UNKNOWN] * CLIPS, events=[[Event(0.05, 0.1, "laugh")]] * CLIPS
-    )
+    target = Question("events", ["none", "laugh"]), [{"events": [Event(0.05, 0.1, "laugh")]}] * CLIPS
     usage = explained(target, np.tile(np.arange(FRAMES) // 5 == 1, CLIPS), context=2)
     assert_pitch_is_found(usage, "higher in laugh than in none")
     assert usage.effects[6].size.value == pytest.approx(1 / 0.3, rel=0.1)
@@ -140,9 +146,7 @@ def test_an_acoustic_system_is_explained_though_an_encoder_wins():
             System("linear", FeatureSettings("egemaps"), learner="logistic"),
             System("age", None, learner="stump"),
         ]
-        return explained_system(
-            SimpleNamespace(settings=SimpleNamespace(systems=systems), best_of=lambda names: names[0])
-        )
+        return explained_system(systems, SimpleNamespace(best_of=lambda names: names[0]))
 
     assert choice("whisper-base", "compare") == "compare"
     assert choice("whisper-base") == "whisper-base"

@@ -2,17 +2,16 @@ import numpy as np
 import pytest
 
 from paraboost.core.types import Split
+from paraboost.corpus.clips import Clip
 from paraboost.features.sets import FeatureSettings
 from paraboost.stats.metrics import auc
-from paraboost.tasks.answers import Decision, Output
 from paraboost.tasks.kinds import kind_of
-from paraboost.tasks.tally import softmax
-from paraboost.tasks.target import Question, Target, Truth
-from paraboost.training.covariates import Covariate
-from paraboost.training.fuse import Blend, fit_fusion, fit_stack
-from paraboost.training.select import Selecting, select
-from paraboost.training.system import System
-from paraboost.training.task import TaskData
+from paraboost.tasks.outputs import Decision, Output, softmax
+from paraboost.tasks.question import Question, Truth
+from paraboost.tasks.task import Covariate, Task, TaskSettings
+from paraboost.training.combining import Blend, fit_fusion, fit_stack
+from paraboost.training.select import select
+from paraboost.training.settings import Study, System
 from paraboost.training.vote import Vote
 
 KIND = kind_of(Question("classes", ["a", "b"]))
@@ -20,7 +19,7 @@ BLENDS = [Blend({"voice": 1}), Blend({"covariates": 1})]
 
 
 def truth_of(labels):
-    return Truth(labels, np.ones(len(labels), int))
+    return Truth(list(range(len(labels))), np.ones(len(labels), int), labels)
 
 
 def evidence(rng, labels, strength):
@@ -57,17 +56,17 @@ def test_stacking_adds_independent_evidence_and_leaves_out_a_voice_that_has_none
 def test_a_voice_that_tells_nothing_changes_nothing_from_the_covariates_alone(voice):
     """The covariates overshoot, so stacking shrinks them. Dev's mean is not that of training."""
     values = np.random.default_rng(0).normal(20, 5, 400) + 4 * (np.arange(400) >= 300)
-    target = Target(Question("regression", [], "mae"), [0] * 400, values.tolist())
+    settings = TaskSettings(Question("regression", [], "mae"), covariates=[Covariate("age")])
     splits = [Split("test", list(range(300)), list(range(300, 400)), [])]
-    task = TaskData(target, splits, [], [], [1.0] * 400, [None] * 400, [], 0, covariates=[Covariate("age")])
+    task = Task(settings, [Clip("a.wav", None, label=0, value=value) for value in values], splits)
     mean, noise = values.mean(), np.random.default_rng(1).normal(0, 20, 100)
     answers = {
         "heard": np.full(100, mean) if voice == "constant" else mean - 30 * np.sign(values[300:] - mean) + 4 * noise,
         "age": mean + 2 * (values[300:] - mean) + noise / 2,
     }
-    votes = {name: [Vote(Decision(()), Output(np.empty((100, 0)), values=own), 0, [])] for name, own in answers.items()}
+    votes = {name: [Vote(Decision(()), [], [], [])] for name in answers}
+    outputs = {(name, 0): Output(np.empty((100, 0)), values=answer) for name, answer in answers.items()}
     systems = [System("heard", FeatureSettings("compare"), learner="stump"), System("age", None, learner="ridge")]
-    entries = select(task, Selecting(systems), votes).entries
-    (selected,), (covariates,) = entries["selected"], entries["covariates"]
-    assert selected.combination.stack[1] < 0.6
-    np.testing.assert_allclose(selected.output.values, covariates.output.values)
+    selection, outputs = select(task, Study("task", settings, systems, {}, {}), votes, outputs)
+    assert selection.deciders["selected"][0].combination.stack[1] < 0.6
+    np.testing.assert_allclose(outputs["selected", 0].values, outputs["covariates", 0].values)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from experiments import edit_table, outcomes, read_rows, read_table, run_workflow, write_config, write_table
+from experiments import edit_table, predicted, read_rows, read_table, run_workflow, write_config, write_table
 
 from paraboost.stats.metrics import uar
 
@@ -24,7 +24,7 @@ TASKS = {
 def test_changing_or_hiding_test_labels_changes_no_prediction(tiny):
     edit_table(tiny, lambda row: row.update(emotion_code=row["emotion"]))
     config = write_config(tiny, TASKS)
-    before = outcomes(config, *TASKS)
+    before = predicted(config, *TASKS)
 
     def scramble(row):
         if row["partition"] == "test":
@@ -34,12 +34,13 @@ def test_changing_or_hiding_test_labels_changes_no_prediction(tiny):
 
     edit_table(tiny, scramble)
     write_table(tiny / "events.csv", [row for row in read_rows(tiny / "events.csv") if row["file"] < "audio/6"])
-    for old, new in zip(before, outcomes(config, *TASKS), strict=True):
-        assert old.systems[0].splits[0].weights == new.systems[0].splits[0].weights
-        for one, other in zip(old.systems, new.systems, strict=True):
-            assert not np.array_equal(one.splits[0].test.truth, other.splits[0].test.truth)
+    for old, new in zip(before, predicted(config, *TASKS), strict=True):
+        assert old.selection == new.selection
+        for system in old.names:
+            one, other = (scores.answers(system, "test") for scores in (old, new))
+            assert not np.array_equal(one.truth, other.truth)
             for part in ("predicted", "probabilities", "values", "bounds"):
-                np.testing.assert_array_equal(getattr(one.splits[0].test, part), getattr(other.splits[0].test, part))
+                np.testing.assert_array_equal(getattr(one, part), getattr(other, part))
 
 
 def test_with_no_test_labels_predictions_are_still_written(tiny):
@@ -52,12 +53,13 @@ def test_with_no_test_labels_predictions_are_still_written(tiny):
 
 def test_a_class_that_only_test_holds_shifts_no_label(tiny):
     config = write_config(tiny, {"emotion": {"target": "emotion", "learners": "svm"}})
-    (before,) = outcomes(config, "emotion")
+    (before,) = predicted(config, "emotion")
     edit_table(tiny, lambda row: row.update(emotion="angry") if row["file"] == "audio/7_0.wav" else None)
-    (after,) = outcomes(config, "emotion")
+    (after,) = predicted(config, "emotion")
     assert after.classes == ["angry", *before.classes]
-    for old, new in zip(before.systems, after.systems, strict=True):
-        np.testing.assert_allclose(new.splits[0].test.probabilities[:, 1:], old.splits[0].test.probabilities, rtol=1e-6)
+    for system in before.names:
+        old, new = (scores.answers(system, "test").probabilities for scores in (before, after))
+        np.testing.assert_allclose(new[:, 1:], old, rtol=1e-6)
 
 
 @pytest.mark.slow
@@ -70,8 +72,11 @@ def test_shuffled_labels_on_real_features_score_at_chance(corpora, tmp_path):
         rows = [row | {name: label} for row, label in zip(rows, labels, strict=True)]
     write_table(tmp_path / "clips.csv", rows)
     config = write_config(tmp_path, tasks, {"audio": str(corpora / "emodb"), "events": None})
-    scores = [
-        [np.mean([uar(split.test.truth, split.test.predicted) for split in system.splits]) for system in own.systems]
-        for own in outcomes(config, *tasks)
+
+    def mean_over_folds(answers):
+        return np.mean([uar(fold.truth, fold.predicted) for fold in answers.grouped(answers.splits).values()])
+
+    uars = [
+        [mean_over_folds(task.answers(system, "test")) for system in task.names] for task in predicted(config, *tasks)
     ]
-    assert np.mean(scores, axis=0) == pytest.approx(0.5, abs=0.05)  # a mean's standard error is 0.018
+    assert np.mean(uars, axis=0) == pytest.approx(0.5, abs=0.05)  # a mean's standard error is 0.018

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paraboost.training import samplers as resampling
-from paraboost.training.samplers import SAMPLERS, draw_indices, make_rows
+from paraboost.learners import samplers
+from paraboost.learners.samplers import SAMPLERS, draw_indices, make_rows
 
 MAKERS = [name for name in SAMPLERS if SAMPLERS[name].makes_rows]
 class_counts = st.lists(st.integers(1, 30), min_size=2, max_size=5)
@@ -50,7 +50,7 @@ def test_an_absent_class_stays_absent():
 
 def test_no_resampling_imports_no_library():
     code = (
-        "import sys, numpy; from paraboost.training.samplers import draw_indices;"
+        "import sys, numpy; from paraboost.learners.samplers import draw_indices;"
         "draw_indices('none', numpy.array([0, 0, 1]), [0]); sys.exit('sklearn' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
@@ -62,7 +62,7 @@ def test_no_resampling_imports_no_library():
 def test_made_rows_are_balanced_and_lie_within_their_class(name, block_rows, counts):
     labels = shuffled_labels(counts)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(resampling, "BLOCK_ROWS", block_rows)
+        patch.setattr(samplers, "BLOCK_ROWS", block_rows)
         values, new_labels = make_rows(name, rows_near_their_label(labels), labels, 0, 1)
     assert set(np.bincount(new_labels)) == {max(counts) if name == "smote" else min(counts)}
     assert values.dtype == np.float32
@@ -79,7 +79,7 @@ def test_smote_keeps_the_given_rows_first():
 
 @pytest.mark.parametrize("name", MAKERS)
 def test_made_rows_ignore_units_and_threads(name, monkeypatch):
-    monkeypatch.setattr(resampling, "BLOCK_ROWS", 16)
+    monkeypatch.setattr(samplers, "BLOCK_ROWS", 16)
     labels = shuffled_labels([90, 40, 20])
     given_rows, units = rows_near_their_label(labels), np.float32([1, 1024, 1 / 1024])
     values, _ = make_rows(name, given_rows, labels, 0, 1)

@@ -1,20 +1,17 @@
 import numpy as np
 import pytest
 
-from paraboost.tasks.answers import Output
-from paraboost.tasks.calibration import favour
 from paraboost.tasks.kinds import kind_of
-from paraboost.tasks.tally import softmax
-from paraboost.tasks.target import Question, Truth
-from paraboost.training.fuse import Blend, Combination
-from paraboost.training.system import System
-from paraboost.training.weighing import weigh
+from paraboost.tasks.outputs import Output, favour, softmax
+from paraboost.tasks.question import Question, Truth
+from paraboost.training.combining import Blend, Combination, weigh
+from paraboost.training.settings import System
 
 CLASSES, REGRESSION = kind_of(Question("classes", list("abcd"))), kind_of(Question("regression", []))
 
 
 def truth_of(labels, values=None):
-    return Truth(labels, np.ones(len(labels), int), values=values)
+    return Truth(list(range(len(labels))), np.ones(len(labels), int), labels, values)
 
 
 def weights(kind, truth, outputs, **learners):

@@ -11,11 +11,10 @@ import yaml
 from experiments import paraboost, write_config
 
 from paraboost import ParaboostError, run
-from paraboost.commands.run import find_config
-from paraboost.config.reading import ROOT
+from paraboost.config.reading import ROOT, find_config
 from paraboost.workflow.ownership import config_name
+from paraboost.workflow.project import Project
 from paraboost.workflow.publishing import WORK, Results
-from paraboost.workflow.study import Study
 
 OTHER = {"other": {"target": "diagnosis"}}
 
@@ -26,7 +25,7 @@ def published(folder):
 
 def checked_tasks(folder, name):
     with chdir(folder):
-        return list(Study(*find_config(name)).experiment.tasks)
+        return list(Project(*find_config(name)).experiment.tasks)
 
 
 def add_config(folder, name, tasks=None):

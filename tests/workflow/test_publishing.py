@@ -4,7 +4,6 @@ import pytest
 from experiments import paraboost, write_config
 
 from paraboost.core.errors import ParaboostError
-from paraboost.workflow import page
 from paraboost.workflow.publishing import PAGE, WORK, Results
 
 
@@ -86,13 +85,12 @@ def test_any_file_may_be_in_the_way_of_a_task_that_has_published_nothing(tiny):
     assert "emotion/methods.txt; move" in paraboost("check", write_config(tiny), cwd=tiny, check=False).stderr
 
 
-def test_the_removal_of_a_dropped_task_is_told(finished, capsys, monkeypatch):
-    monkeypatch.setattr(page, "write_page", lambda *_: None)
+def test_the_removal_of_a_dropped_task_is_told(finished):
     results = finished / "results"
     (results / "emotion/methods.txt").write_text("my own")
-    page.publish_page(results, {"tasks": [], "record": {}, "digest": "new"}, {})
+    write_config(finished, {"other": {"target": "diagnosis", "learners": "svm"}})
     told = "warning: emotion: the config no longer has this task, so its results and its model were removed from"
-    assert capsys.readouterr().err == f"{told} {results / 'emotion'}\n"
+    assert f"{told} {results / 'emotion'}\n" in paraboost("run", cwd=finished).stderr
     assert [path.name for path in (results / "emotion").iterdir()] == ["methods.txt"]
     assert "emotion/methods.txt" in Results(results).names_needed_by(["emotion"])
 

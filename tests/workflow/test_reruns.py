@@ -75,7 +75,7 @@ def wait_for(condition, seconds=60):
 
 
 def test_a_run_then_nothing_then_one_replaced_recording(finished):
-    chain = {"extract_features", "resample", "train", "vote", "predict_test", "feature_usage", "report"}
+    chain = {"extract_features", "train", "vote", "predict_test", "predictions", "score", "feature_usage", "report"}
     assert chain <= rules_in((finished / "told.txt").read_text())
     written = {"predictions.csv", "selection.csv", "splits.csv", "usage.csv", "usage.png", "model.paraboost"}
     assert written <= {path.name for path in (finished / "results/emotion").iterdir()}
@@ -98,10 +98,10 @@ def test_a_run_then_nothing_then_one_replaced_recording(finished):
 
 def test_damaged_work_files_are_made_again_and_never_published(finished):
     results, before = finished / "results", result_bytes(finished / "results")
-    for damaged in ("export_model/emotion/model.paraboost", "report_task/emotion/predictions.csv"):
+    for damaged in ("export_model/emotion/model.paraboost", "score/emotion/predictions.csv"):
         os.truncate(results / ".paraboost" / damaged, 100)
     (results / "emotion/model.paraboost").unlink()
-    assert rules_run(finished) == {"export_model", "report_task", "publish_task", "report"}
+    assert rules_run(finished) == {"export_model", "score", "report_task", "publish_task", "report"}
     assert load(results / "emotion/model.paraboost").classes == ["calm", "glad", "tense"]
     assert result_bytes(results) == before
 
@@ -167,7 +167,7 @@ def test_plain_snakemake_makes_any_one_published_file(finished):
 
 def test_a_sampler_is_added_in_one_line(finished, edited_checkout):
     line = 'SAMPLERS = {\n    "half": Sampler("by halving", lambda counts: counts // 2),'
-    environment = edited_checkout("training/samplers.py", lambda text: text.replace("SAMPLERS = {", line))
+    environment = edited_checkout("learners/samplers.py", lambda text: text.replace("SAMPLERS = {", line))
     write_config(finished, {"emotion": {"target": "emotion", "learners": "svm", "resample": "half"}})
     paraboost("run", cwd=finished, env=environment)
     assert pd.read_csv(finished / "results/emotion/tables/resampling.csv").half.tolist() == [6, 6, 6]

@@ -9,7 +9,7 @@ from experiments import QUICK, edit_table, read_rows, read_table, run_workflow, 
 import paraboost
 from paraboost.commands.check import summary
 from paraboost.core.errors import ParaboostError
-from paraboost.workflow.study import Study
+from paraboost.workflow.project import Project
 
 PITCHES = {"quiet": 120, "glad": 150, "tense": 190}  # the second corpus calls `calm` quiet
 
@@ -34,11 +34,11 @@ def two(tiny):
 
 
 def checked(config):
-    return Study(config, {}).experiment.tasks["t"]
+    return Project(config, {}).experiment.tasks["t"]
 
 
 def corpora_in(task, clips):
-    return {task.described.clips[clip].corpus for clip in clips}
+    return {task.task.clips[clip].corpus for clip in clips}
 
 
 def test_leaving_one_corpus_out_gives_the_matrix_from_one_extraction_each(two):
@@ -56,29 +56,29 @@ def test_leaving_one_corpus_out_gives_the_matrix_from_one_extraction_each(two):
 def test_a_test_on_corpus_is_only_tested_and_its_labels_choose_nothing(two):
     config = two(test_on="other", folds=2)
     task = checked(config)
-    (split,), (internal,) = task.data.splits, task.variants
+    (split,), (internal,) = task.task.splits, task.variants
     assert (corpora_in(task, split.train + split.dev), corpora_in(task, split.test)) == ({"tiny"}, {"other"})
-    assert all(corpora_in(task, own.train + own.dev + own.test) == {"tiny"} for own in internal.data.splits)
+    assert all(corpora_in(task, own.train + own.dev + own.test) == {"tiny"} for own in internal.task.splits)
     rows = read_rows(config.parent / "other.csv")
     write_table(
         config.parent / "other.csv", [row | {"emotion": rows[at - 1]["emotion"]} for at, row in enumerate(rows)]
     )
-    assert checked(config).data.splits == task.data.splits
+    assert checked(config).task.splits == task.task.splits
 
 
 @pytest.mark.parametrize("keys", [{"corpus": ["tiny", "other"]}, {"test_on": "other"}])
 def test_the_matrixs_diagonal_tests_every_clip_as_its_other_cells_do(two, keys):
     task = checked(two(matrix=True, **keys))
-    diagonal = [variant for variant in task.variants if variant.purpose in ("within", "internal")]
-    assert [variant.label for variant in diagonal] == keys.get("corpus", ["tiny"])
+    diagonal = [variant for variant in task.variants if variant.study.purpose in ("within", "internal")]
+    assert [variant.study.variant for variant in diagonal] == keys.get("corpus", ["tiny"])
     for variant in diagonal:
-        tested = sorted(clip for split in variant.data.splits for clip in split.test)
-        assert tested == [at for at, clip in enumerate(task.described.clips) if clip.corpus == variant.label]
+        tested = sorted(clip for split in variant.task.splits for clip in split.test)
+        assert tested == [at for at, clip in enumerate(task.task.clips) if clip.corpus == variant.study.variant]
 
 
 def test_without_folds_every_corpus_is_split_and_tested(two):
     task = checked(two(corpus=["tiny", "other"]))
-    (split,) = task.data.splits
+    (split,) = task.task.splits
     assert all(corpora_in(task, part) == {"tiny", "other"} for part in (split.train, split.dev, split.test))
 
 
@@ -94,10 +94,10 @@ def test_corpora_that_name_a_class_differently_or_share_audio_are_refused(two):
 def test_a_learning_curve_nests_its_speakers_and_repeats_draw_other_splits(tiny):
     task = checked(write_config(tiny, {"t": {"target": "emotion", "folds": 8, "learning_curve": True, "repeats": 2}}))
     repeat, *curve = task.variants
-    assert repeat.data.seed != task.data.seed and repeat.data.splits != task.data.splits
-    assert curve and {variant.purpose for variant in curve} == {"curve"}
+    assert repeat.task.settings.seed != task.task.settings.seed and repeat.task.splits != task.task.splits
+    assert curve and {variant.study.purpose for variant in curve} == {"curve"}
     for smaller, larger in zip(curve, [*curve[1:], task], strict=True):
-        for small, large in zip(smaller.data.splits, larger.data.splits, strict=True):
+        for small, large in zip(smaller.task.splits, larger.task.splits, strict=True):
             assert small.test == large.test and set(small.train) < set(large.train) and set(small.dev) <= set(large.dev)
 
 
@@ -112,7 +112,7 @@ def test_a_patient_gets_one_decision_with_the_covariates_beside_the_voice(tiny):
     people, clips = (read_table(tiny / "results/t" / name) for name in ("speaker_predictions.csv", "predictions.csv"))
     assert list(people) == ["speaker", "split", "truth", "prediction", "no", "yes", "threshold_class", "threshold"]
     assert (people.prediction == "no").equals(people.no >= people.threshold)
-    exported = paraboost.load(tiny / "results/t/model.paraboost").cutoffs.operating_point
+    exported = paraboost.load(tiny / "results/t/model.paraboost").deciders["selected"].cutoffs.operating_point
     assert f"{exported:.3f}" in (tiny / "results/t/methods.txt").read_text(encoding="utf-8")
     assert (len(people), len(clips), clips.groupby("speaker").prediction.nunique().max()) == (24, 72, 1)
     scores = pd.read_csv(tiny / "results/scores.csv").query("partition == 'test' and metric == 'uar'")

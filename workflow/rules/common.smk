@@ -1,11 +1,13 @@
 # What the rules share. A {split} is one split or a run of them, such as 1-10, and {models} is a batch of models.
-# Inputs named `code` and those from `settings` are small files that change only when the code or the settings do.
+# The files from `settings` are written before any job, and change only when the data, the config or the code does.
+# docs/architecture.md says what each file holds.
 
-from paraboost.workflow.study import memory, minutes, threads_for
+from paraboost.workflow.jobs import memory, minutes, threads_for
 
 ENVIRONMENT = "../../envs/paraboost.yaml"
 FOLDER = r"[\w.+-]+"
-work, published, settings = study.work, study.published, study.settings
+
+work, published, settings = jobs.work, jobs.published, jobs.settings
 
 
 wildcard_constraints:
@@ -25,42 +27,61 @@ def extracted(shards):
 
 
 def features_of_system(wildcards):
-    return extracted(study.system(wildcards).shards)
+    return extracted(jobs.system(wildcards).shards)
 
 
 def features_of_task(wildcards):
-    return extracted(shard for system in study.task(wildcards).systems.values() for shard in system.shards)
+    return extracted(shard for system in jobs.task(wildcards).systems.values() for shard in system.shards)
 
 
 def properties(wildcards):
-    return expand(work("measure_recordings/{corpus}"), corpus=study.task(wildcards).corpora)
+    return expand(work("measure_recordings/{name}.npz"), name=jobs.task(wildcards).measurements)
 
 
 def system_settings(wildcards):
-    return [
-        settings(f"tasks/{wildcards.task}/systems/{name}.json")(wildcards) for name in study.task(wildcards).systems
-    ]
+    return [jobs.settings_file(f"tasks/{wildcards.task}/systems/{name}.json") for name in jobs.task(wildcards).systems]
+
+
+def sampling_settings(wildcards):
+    return jobs.settings_file(f"tasks/{wildcards.task}/systems/{jobs.sampling(wildcards).system}.json")
+
+
+def robustness_sample(wildcards):
+    return (
+        [jobs.settings_file(f"tasks/{wildcards.task}/robustness.csv")] if jobs.task(wildcards).tests_robustness else []
+    )
+
+
+def groups_table(wildcards):
+    return [jobs.settings_file(f"tasks/{wildcards.task}/groups.csv")] if jobs.task(wildcards).has_groups else []
 
 
 def draws(wildcards):
-    sampling = study.system(wildcards).sampling
-    splits = study.task(wildcards).samplings[sampling].covering(wildcards.split)
-    return expand(work("resample/{task}/{sampling}/{split}"), task=wildcards.task, sampling=sampling, split=splits)
+    sampling = jobs.system(wildcards).sampling
+    splits = jobs.task(wildcards).samplings[sampling].covering(wildcards.split) if sampling else []
+    return [work(f"resample/{wildcards.task}/{sampling}/{split}.npz") for split in splits]
 
 
 def dev_tallies(wildcards):
-    return expand(work("train/{task}/{system}/{split}/{models}"), models=study.system(wildcards).models, **wildcards)
+    return expand(work("train/{task}/{system}/{split}/{models}"), models=jobs.system(wildcards).models, **wildcards)
 
 
 def of_every_system(pattern):
     """An input function: these files for each of a task's systems."""
     return lambda wildcards: [
         work(pattern).format(task=wildcards.task, system=name, split=split, models=models)
-        for name, system in study.task(wildcards).systems.items()
+        for name, system in jobs.task(wildcards).systems.items()
         for split in system.splits
         for models in (system.models if "{models}" in pattern else [None])
     ]
 
 
+def with_variants(locate, pattern):
+    """An input function: this file for a task, and then for each of its variants."""
+    return lambda wildcards: [
+        locate(pattern.format(task=task)) for task in (wildcards.task, *jobs.task(wildcards).variants)
+    ]
+
+
 def of_every_task(pattern):
-    return lambda wildcards: expand(work(pattern), task=study.layout.published)
+    return lambda wildcards: expand(work(pattern), task=jobs.layout.published)

@@ -1,54 +1,53 @@
-# Needs a corpus. Makes its features, in their stores, with a receipt for each shard. {settings} is their digest.
-# Clips are known by their audio, so where the recordings lie is `ancient`: moving them redoes nothing.
+# Needs a corpus's table of clips. Makes its features, in their stores, with a receipt for each shard.
+# {settings} is a digest of the audio and of what is made of it, so the inputs are `ancient`: moving it redoes nothing.
 
 
 rule extract_features:
     input:
-        shard=settings("shards/{corpus}/{features}/{settings}/{shard}.json"),
-        recordings=ancient(settings("corpora/{corpus}/recordings.json")),
+        clips=ancient(settings("corpora/{corpus}/clips.csv")),
+        extraction=ancient(settings("corpora/{corpus}/extraction.json")),
     output:
         work("extract_features/{corpus}/{features}/{settings}/{shard}"),
     log:
         work("logs/extract_features/{corpus}/{features}/{settings}/{shard}.log"),
     conda:
         ENVIRONMENT
-    threads: threads_for(study.extracting)
+    threads: threads_for(jobs.extracting)
     resources:
-        mem_mb=memory(study.extracting),
-        runtime=minutes(study.extracting),
+        mem_mb=memory(jobs.extracting),
+        runtime=minutes(jobs.extracting),
     params:
-        python=study.python,
+        python=jobs.python,
+        name="{corpus}/{features}/{settings}/{shard}",
         stores=work("features"),
         cache=work("recordings"),
     message:
         "{wildcards.corpus}, {wildcards.features}, shard {wildcards.shard}"
     shell:
         "{params.python} -m paraboost.workflow.rules.extract_features"
-        " --shard {input.shard:q} --recordings {input.recordings:q} --stores {params.stores:q}"
+        " --clips {input.clips:q} --extraction {input.extraction:q} --name {params.name:q} --stores {params.stores:q}"
         " --cache {params.cache:q}"
         " --output {output:q} --log {log:q} --threads {threads}"
 
 
 rule measure_recordings:
     input:
-        audio=settings("corpora/{corpus}/audio.json"),
-        recordings=ancient(settings("corpora/{corpus}/recordings.json")),
-        code=settings("code/measure_recordings"),
+        clips=ancient(settings("corpora/{corpus}/clips.csv")),
     output:
-        work("measure_recordings/{corpus}"),
+        work("measure_recordings/{corpus}-{settings}.npz"),
     log:
-        work("logs/measure_recordings/{corpus}.log"),
+        work("logs/measure_recordings/{corpus}-{settings}.npz.log"),
     conda:
         ENVIRONMENT
-    threads: threads_for(study.measuring)
+    threads: threads_for(jobs.measuring)
     resources:
-        mem_mb=memory(study.measuring),
-        runtime=minutes(study.measuring),
+        mem_mb=memory(jobs.measuring),
+        runtime=minutes(jobs.measuring),
     params:
-        python=study.python,
+        python=jobs.python,
     message:
         "{wildcards.corpus}"
     shell:
         "{params.python} -m paraboost.workflow.rules.measure_recordings"
-        " --recordings {input.recordings:q}"
+        " --clips {input.clips:q}"
         " --output {output:q} --log {log:q} --threads {threads}"

@@ -1,70 +1,41 @@
-# Needs the test predictions. Makes the heatmaps, the scores and the page, and publishes them.
+# Needs the scores. Makes the figures, the tables and the page, and publishes them.
 # Published files are `update`d, since Snakemake would otherwise delete one that the user has edited.
 
 
 rule feature_usage:
     input:
         task=settings("tasks/{task}/task.json"),
+        table=settings("tasks/{task}/splits.csv"),
         systems=system_settings,
         features=features_of_task,
         selection=work("select_systems/{task}"),
-        tests=of_every_system("predict_test/{task}/{system}/{split}/{models}"),
-        code=settings("code/feature_usage"),
+        tests=of_every_system("predict_test/{task}/{system}/{split}/{models}.npz"),
     output:
-        work("feature_usage/{task}"),
+        directory(work("feature_usage/{task}")),
     log:
         work("logs/feature_usage/{task}.log"),
     conda:
         ENVIRONMENT
     threads: 2
     resources:
-        mem_mb=memory(study.refitting),
-        runtime=minutes(study.refitting),
+        mem_mb=memory(jobs.refitting),
+        runtime=minutes(jobs.refitting),
     params:
-        python=study.python,
+        python=jobs.python,
         stores=work("features"),
     message:
         "{wildcards.task}"
     shell:
         "{params.python} -m paraboost.workflow.rules.feature_usage"
-        " --task {input.task:q} --systems {input.systems:q} --stores {params.stores:q}"
-        " --selection {input.selection:q} --tests {input.tests:q}"
+        " --task {input.task:q} --table {input.table:q} --systems {input.systems:q} --selection {input.selection:q}"
+        " --tests {input.tests:q} --stores {params.stores:q}"
         " --output {output:q} --log {log:q} --threads {threads}"
-
-
-rule audit_shortcuts:
-    input:
-        task=settings("tasks/{task}/task.json"),
-        outcome=work("gather/{task}"),
-        properties=properties,
-        code=settings("code/audit_shortcuts"),
-    output:
-        work("audit_shortcuts/{task}"),
-    log:
-        work("logs/audit_shortcuts/{task}.log"),
-    conda:
-        ENVIRONMENT
-    resources:
-        mem_mb=memory(study.gathering),
-        runtime=minutes(study.gathering),
-    params:
-        python=study.python,
-    message:
-        "{wildcards.task}"
-    shell:
-        "{params.python} -m paraboost.workflow.rules.audit_shortcuts"
-        " --task {input.task:q} --outcome {input.outcome:q} --properties {input.properties:q}"
-        " --output {output:q} --log {log:q}"
 
 
 rule report_task:
     input:
-        outcome=work("gather/{task}"),
+        scored=work("score/{task}"),
         usage=work("feature_usage/{task}"),
-        shortcuts=work("audit_shortcuts/{task}"),
-        purposes=settings("tasks/{task}/variants.json"),
-        variants=lambda wildcards: expand(work("gather/{task}"), task=study.task(wildcards).variants),
-        code=settings("code/report_task"),
     output:
         directory(work("report_task/{task}")),
     log:
@@ -73,25 +44,22 @@ rule report_task:
         ENVIRONMENT
     threads: 2
     resources:
-        mem_mb=memory(study.gathering),
-        runtime=minutes(study.gathering),
+        mem_mb=memory(jobs.scoring),
+        runtime=minutes(jobs.scoring),
     params:
-        python=study.python,
+        python=jobs.python,
     message:
         "{wildcards.task}"
     shell:
         "{params.python} -m paraboost.workflow.rules.report_task"
-        " --outcome {input.outcome:q} --usage {input.usage:q} --shortcuts {input.shortcuts:q}"
-        " --purposes {input.purposes:q} --variants {input.variants:q}"
+        " --scored {input.scored:q} --usage {input.usage:q} --name {wildcards.task:q}"
         " --output {output:q} --log {log:q} --threads {threads}"
 
 
 rule publish_task:
     input:
-        digest=settings("tasks/{task}/published.json"),
-        report=work("report_task/{task}"),
+        folders=[work("score/{task}"), work("feature_usage/{task}"), work("report_task/{task}")],
         model=work("export_model/{task}/model.paraboost"),
-        code=settings("code/publish_task"),
     output:
         files=[update(published(f"{{task}}/{name}")) for name in TASK_FILES],
         receipt=work("publish_task/{task}"),
@@ -101,13 +69,14 @@ rule publish_task:
     conda:
         ENVIRONMENT
     params:
-        python=study.python,
+        python=jobs.python,
+        digest=lambda wildcards: jobs.layout.published[wildcards.task],
         results=lambda wildcards: published(""),
     message:
         "{wildcards.task}"
     shell:
         "{params.python} -m paraboost.workflow.rules.publish_task"
-        " --name {wildcards.task:q} --digest {input.digest:q} --report {input.report:q} --model {input.model:q}"
+        " --name {wildcards.task:q} --digest {params.digest} --folders {input.folders:q} --model {input.model:q}"
         " --results {params.results:q} --wanted {output.files:q}"
         " --output {output.receipt:q} --log {log:q}"
 
@@ -115,9 +84,10 @@ rule publish_task:
 rule report:
     input:
         settings=settings("run.json"),
-        reports=of_every_task("report_task/{task}"),
+        scored=of_every_task("score/{task}"),
+        usage=of_every_task("feature_usage/{task}"),
+        drawn=of_every_task("report_task/{task}"),
         published=of_every_task("publish_task/{task}"),
-        code=settings("code/report"),
     output:
         files=[update(published(name)) for name in MAIN_FILES],
         receipt=work("report/headlines.json"),
@@ -127,14 +97,14 @@ rule report:
     conda:
         ENVIRONMENT
     params:
-        python=study.python,
+        python=jobs.python,
         results=lambda wildcards: published(""),
     message:
         "report.html"
     shell:
         "{params.python} -m paraboost.workflow.rules.report"
-        " --settings {input.settings:q} --reports {input.reports:q} --results {params.results:q}"
-        " --wanted {output.files:q}"
+        " --settings {input.settings:q} --scored {input.scored:q} --usage {input.usage:q} --drawn {input.drawn:q}"
+        " --results {params.results:q} --wanted {output.files:q}"
         " --output {output.receipt:q} --log {log:q}"
 
 

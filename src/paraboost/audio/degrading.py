@@ -1,4 +1,4 @@
-"""Degraded versions of a recording: random copies to train on, and fixed conditions to test under."""
+"""Putting a recording into another condition: random ones to augment training with, and fixed ones to test under."""
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -26,6 +26,7 @@ CONDITION_WORDS = {
     "room": "a simulated room with 0.55 s of reverberation",
 }
 COPY_KINDS = ("noise", "room", "channel")  # what copies 1, 2 and 3 chiefly suffer from; copy 4 starts again
+CLEAN = "clean"  # the condition of a recording as it is
 _COPY_PREFIX = "copy"
 _PADDING_SECONDS = 1.0
 _TELEPHONE_RATE = 8000
@@ -45,17 +46,17 @@ class AugmentOptions:
     vowels: Annotated[float, Interval(ge=0, le=1)] = 0.1
 
 
-def copy_names(count: int) -> list[str]:
-    """The degradations that make `count` training copies: `copy1`, `copy2` and so on."""
+def augment_conditions(count: int) -> list[str]:
+    """The conditions that `augment: count` adds to training: `copy1`, `copy2` and so on."""
     return [f"{_COPY_PREFIX}{number}" for number in range(1, count + 1)]
 
 
-def delay_seconds(degradation: str) -> float:
-    """How much later everything happens in the degraded version."""
-    return _PADDING_SECONDS if degradation == "padded" else 0.0
+def delay_seconds(condition: str) -> float:
+    """How much later everything happens in this condition."""
+    return _PADDING_SECONDS if condition == "padded" else 0.0
 
 
-def describe_copies(count: int, options: AugmentOptions) -> str:
+def describe_augmenting(count: int, options: AugmentOptions) -> str:
     """A sentence for the methods paragraph."""
     kinds = [
         f"{'recorded' if options.noise else 'synthetic'} noise 5 to 22 dB below the speech",
@@ -81,19 +82,19 @@ def options_identity(options: AugmentOptions) -> str:
     return digest(found)
 
 
-def degrade(samples: np.ndarray, rate: int, degradation: str, options: AugmentOptions | None = None) -> np.ndarray:
-    """Degrade a recording. The same samples and degradation always give the same result.
+def degrade(samples: np.ndarray, rate: int, condition: str, options: AugmentOptions | None = None) -> np.ndarray:
+    """Degrade a recording. The same samples and condition always give the same result.
 
     Parameters
     ----------
     samples : mono float32 in [-1, 1], which are left as they are
     rate : their sampling rate, in Hz
-    degradation : `copy1`, `copy2` and so on, or one of `CONDITIONS`
+    condition : `copy1`, `copy2` and so on, or one of `CONDITIONS`
     options : how copies are made. The conditions ignore them.
 
     Returns
     -------
-    Mono float32 in [-1, 1], with the same times but for `delay_seconds(degradation)`. Only `quiet` changes the level.
+    Mono float32 in [-1, 1], with the same times but for `delay_seconds(condition)`. Only `quiet` changes the level.
 
     Examples
     --------
@@ -101,21 +102,21 @@ def degrade(samples: np.ndarray, rate: int, degradation: str, options: AugmentOp
     >>> len(degrade(tone, 16000, "copy1")), len(degrade(tone, 16000, "padded"))
     (16000, 32000)
     """
-    number = degradation.removeprefix(_COPY_PREFIX)
-    if degradation not in CONDITIONS and not (degradation.startswith(_COPY_PREFIX) and number.isdecimal()):
-        raise ParaboostError(f"there is no degradation {degradation!r}; choose copy1, copy2 or {', '.join(CONDITIONS)}")
+    number = condition.removeprefix(_COPY_PREFIX)
+    if condition not in CONDITIONS and not (condition.startswith(_COPY_PREFIX) and number.isdecimal()):
+        raise ParaboostError(f"there is no condition {condition!r}; choose copy1, copy2 or {', '.join(CONDITIONS)}")
     samples = np.ascontiguousarray(samples, np.float32)
-    random = np.random.default_rng([xxhash.xxh3_64_intdigest(samples.data), *degradation.encode()])
+    random = np.random.default_rng([xxhash.xxh3_64_intdigest(samples.data), *condition.encode()])
     level = active_rms(samples, rate)
-    if degradation == "quiet":
+    if condition == "quiet":
         return samples * np.float32(10 ** (-12 / 20))
-    if degradation == "padded":
+    if condition == "padded":
         quiet = random.standard_normal(round(_PADDING_SECONDS * rate), np.float32) * np.float32(level / 300)
         return np.concatenate([quiet, samples])
     if not level:
         return samples
-    if degradation in CONDITIONS:
-        degraded = _under_condition(samples, rate, degradation, level, random)
+    if condition in CONDITIONS:
+        degraded = _under_condition(samples, rate, condition, level, random)
     else:
         options = options or AugmentOptions()
         if is_sustained(samples, rate) and random.random() >= options.vowels:

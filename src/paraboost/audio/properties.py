@@ -1,7 +1,7 @@
 """A few numbers about an unprepared recording: how it was recorded, and what kind of sound it holds."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any
@@ -12,8 +12,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from paraboost.audio.levels import active_power, frame_length, frame_powers, power_ratio
 from paraboost.audio.preparing import sounding_span
 from paraboost.audio.spectra import FRAME, RATE, WINDOW, bin_at, correlation, magnitudes, periodicity
-from paraboost.core.errors import ParaboostError
+from paraboost.core.errors import ParaboostError, raise_all
+from paraboost.core.spans import even_spans
 from paraboost.core.types import Source
+from paraboost.kernels.threads import thread_map
 
 if TYPE_CHECKING:
     from paraboost.audio.recording import Recording
@@ -185,3 +187,11 @@ def _ripple(spectra: np.ndarray) -> np.ndarray:
     logs = np.log(spectra + np.float32(0.05))
     sums = np.cumsum(logs, axis=1)
     return logs[:, width // 2 : -width // 2] - (sums[:, width:] - sums[:, :-width]) / width
+
+
+def properties_of_all(sources: Sequence[Source], threads: int) -> np.ndarray:
+    """A row of `PROPERTIES` for each. Raises one error that names every recording that cannot be read."""
+    runs = [sources[span.start : span.stop] for span in even_spans(len(sources), threads)]
+    measured = list(chain.from_iterable(thread_map(lambda run: list(measure_many(run)), runs, threads)))
+    raise_all(str(found) for found in measured if isinstance(found, ParaboostError))
+    return np.array(measured)

@@ -12,7 +12,7 @@ from paraboost.core.errors import ParaboostError
 from paraboost.core.types import Source
 
 if TYPE_CHECKING:
-    from paraboost.audio.voicing import Evidence
+    from paraboost.audio.voicing import SpeechEvidence
 
 PAUSES = "pauses"
 SHORTEST_PIECE_SECONDS = 0.25
@@ -89,7 +89,7 @@ def _windows(seconds: float, window: float) -> list[Span]:
     return list(zip(starts, [*starts[1:], seconds], strict=True)) if seconds else []
 
 
-def speech_pieces(evidence: "Evidence", frame_seconds: float, seconds: float) -> list[Span]:
+def speech_pieces(evidence: "SpeechEvidence", frame_seconds: float, seconds: float) -> list[Span]:
     """The stretches of speech or of a sustained vowel, from the evidence of each frame."""
     if not len(evidence.speech):
         return []
@@ -114,7 +114,7 @@ def speech_pieces(evidence: "Evidence", frame_seconds: float, seconds: float) ->
     return pieces
 
 
-def _is_vowel(evidence: "Evidence") -> np.ndarray:
+def _is_vowel(evidence: "SpeechEvidence") -> np.ndarray:
     """Silero takes a sustained vowel for a machine. It is periodic and loud, and unlike hum its pitch wanders."""
     loud = evidence.power > active_power(evidence.power) * power_ratio(_VOWEL_DB)
     periodic = _running_mean(evidence.periodicity * loud, _VOWEL_FRAMES) > _VOWEL_PERIODICITY

@@ -19,7 +19,7 @@ _MODEL_RMS, _MOST_GAIN = 0.05, 100  # the model misses faint speech, so each bat
 _HISTORY = MAINS_LAG + FRAME
 
 
-class Evidence(NamedTuple):
+class SpeechEvidence(NamedTuple):
     """An entry for each frame."""
 
     speech: np.ndarray  # a probability
@@ -28,10 +28,10 @@ class Evidence(NamedTuple):
     mains: np.ndarray  # the correlation with the sound 100 ms before, which is near 1 for hum
 
 
-def gather_evidence(blocks: Iterable[np.ndarray]) -> tuple[Evidence, float]:
+def gather_evidence(blocks: Iterable[np.ndarray]) -> tuple[SpeechEvidence, float]:
     """The evidence in mono blocks at `RATE`, and their seconds. Only a batch of the audio is held at a time."""
     hidden = cell = np.zeros((1, 1, 128), np.float32)
-    parts, count = [np.empty((len(Evidence._fields), 0), np.float32)], 0
+    parts, count = [np.empty((len(SpeechEvidence._fields), 0), np.float32)], 0
     for batch, fresh in _batches(blocks):
         count += fresh
         power = frame_powers(batch[_HISTORY:], FRAME)
@@ -41,7 +41,7 @@ def gather_evidence(blocks: Iterable[np.ndarray]) -> tuple[Evidence, float]:
         windows = _windows(batch, WINDOW)
         mains = correlation(windows, _windows(batch, WINDOW, earlier=MAINS_LAG))
         parts.append(np.array([speech.ravel(), power, periodicity(magnitudes(windows))[0], mains], np.float32))
-    return Evidence(*np.concatenate(parts, axis=1)), count / RATE
+    return SpeechEvidence(*np.concatenate(parts, axis=1)), count / RATE
 
 
 def _batches(blocks: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, int]]:

@@ -1,23 +1,21 @@
 """Writing features as CSV, ARFF or Parquet while they are being computed."""
 
-import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from paraboost.commands.extract import plain_settings, row_starts
 from paraboost.core.errors import ParaboostError, raise_all
 from paraboost.core.outputs import OutputFile
 from paraboost.core.spreadsheet import arff_text, guard
-from paraboost.corpus.clips import NamedSource, has_segments
-from paraboost.features.computing import Extractor, Remark, as_listed, over_clips
-from paraboost.features.sets import feature_set
-from paraboost.ingest.sources import find_sources, has_channels
-from paraboost.ingest.table.roles import Choices
+from paraboost.core.types import Source
+from paraboost.corpus.clips import Clip, has_channels, has_segments
+from paraboost.corpus.findings import Messages
+from paraboost.features.computing import Extractor, as_listed, over_clips
+from paraboost.features.sets import FeatureSettings, feature_set
 from paraboost.kernels.threads import available_cores
 
 if TYPE_CHECKING:  # it is imported late, which for Parquet is while the workers are already computing
@@ -47,46 +45,38 @@ class _Format(NamedTuple):
     write: Callable[[IO[bytes], FileColumns, Iterator[Any]], None]
 
 
-def extract_to_file(
-    items: Sequence[str | os.PathLike[str]],
-    features: str,
-    out: Path,
-    *,
-    columns: Choices | None = None,
-    force: bool = False,
-    remark: Remark | None = None,
-) -> list[str]:
-    """Write the features of every usable recording, and return a message for each of the others."""
-    if (form := _FORMATS.get(out.suffix.lower())) is None:
-        raise ParaboostError(f"{out}: cannot tell the format; end the name with {', '.join(_FORMATS)}")
-    described, sources, output = feature_set(features), find_sources(items, columns), OutputFile(out, "extract", force)
-    output.check([*map(Path, items), *(item.source.path for item in sources)])
-    extractor = Extractor(plain_settings(features))
-    times = ["start"] if described.frames else ["start", "end"] if has_segments(sources) else []
-    texts = ["file", "channel"] if has_channels(sources) else ["file"]
-    problems: list[str] = []
+def write_features(clips: list[Clip], extractor: Extractor, name: str, output: OutputFile, messages: Messages) -> None:
+    """Write the features of every usable clip, and add a problem for each of the others. `name` is the set's."""
+    form = file_format(output.path)
+    described = feature_set(name)
+    times = ["start"] if described.frames else ["start", "end"] if has_segments(clips) else []
+    texts = ["file", "channel"] if has_channels(clips) else ["file"]
     with output.binary() as stream:
-        encoded = _encoded(sources, extractor, len(texts), len(times), form.encode, problems, remark)
+        encoded = _encoded(clips, extractor, len(texts), len(times), form.encode, messages)
         # A user's function tells its names by a first clip, and the second sets the workers going.
         if not (first_two := list(islice(encoded, 2))):
-            raise_all(problems)
-        layout = FileColumns(described.short_name(features), texts, times, extractor.assembly.names)
+            raise_all(messages.problems)
+        layout = FileColumns(described.short_name(name), texts, times, extractor.assembly.names)
         form.write(stream, layout, chain(first_two, encoded))
-    return problems
+
+
+def file_format(path: Path) -> _Format:
+    if path.suffix.lower() not in _FORMATS:
+        raise ParaboostError(f"{path}: cannot tell the format; end the name with {', '.join(_FORMATS)}")
+    return _FORMATS[path.suffix.lower()]
 
 
 def _encoded(
-    sources: list[NamedSource],
+    clips: list[Clip],
     extractor: Extractor,
     text_columns: int,
     time_columns: int,
     encode: Callable[[Piece], Any],
-    problems: list[str],
-    remark: Remark | None,
+    messages: Messages,
 ) -> Iterator[Any]:
     def compute(index: int, samples: np.ndarray) -> tuple[Any, list[Piece]]:
         """A long clip's later pieces wait, since their text would take several times the room of their numbers."""
-        name, source, _ = sources[index]
+        name, source = clips[index].name, clips[index].audio
         values = extractor(samples, str(source))
         ends = np.full(len(values), np.nan if source.end is None else source.end)
         times = np.column_stack([row_starts(source, len(values), extractor.settings), ends])[:, :time_columns]
@@ -97,10 +87,10 @@ def _encoded(
         ]
         return encode(pieces[0]), pieces[1:]
 
-    results = over_clips(compute, [item.source for item in sources], extractor.parts, available_cores(), remark)
-    for result in as_listed(results, len(sources)):
+    results = over_clips(compute, [clip.audio for clip in clips], extractor.parts, available_cores(), messages.remark)
+    for result in as_listed(results, len(clips)):
         if isinstance(result, ParaboostError):
-            problems.append(str(result))
+            messages.problems.append(str(result))
         else:
             yield result[0]
             yield from map(encode, result[1])
@@ -192,3 +182,8 @@ _FORMATS = {
     ".arff": _Format(lambda piece: _lines(piece, arff_text, missing="?"), _write_arff),
     ".parquet": _Format(lambda piece: piece, _write_parquet),
 }
+
+
+def row_starts(source: Source, rows: int, settings: FeatureSettings) -> np.ndarray:
+    """When each row begins, in seconds from the start of the recording."""
+    return np.round((source.start or 0.0) + settings.row_starts(rows), 6)

@@ -1,4 +1,4 @@
-"""`paraboost run` and `paraboost check`: find the config, and drive Snakemake as a user could by hand."""
+"""`paraboost run`: find the config, and drive Snakemake as a user could by hand."""
 
 import argparse
 import os
@@ -11,41 +11,19 @@ from typing import Any
 
 import yaml
 
-from paraboost.commands.check import summary
-from paraboost.config.reading import PRESETS, ROOT
-from paraboost.core.errors import ERROR_PREFIX, INTERRUPTED, NARRATED, WARNING_PREFIX, ParaboostError, suggestion
+from paraboost.config.reading import ROOT, find_config
+from paraboost.core.errors import ERROR_PREFIX, INTERRUPTED, NARRATED, WARNING_PREFIX, ParaboostError
 from paraboost.core.files import read_json
 from paraboost.core.machine import allowed_memory_bytes
 from paraboost.kernels.threads import available_cores
 from paraboost.workflow.folder import PAGE_RECEIPT, is_up_to_date
-from paraboost.workflow.study import Study
+from paraboost.workflow.jobs import config_argument
+from paraboost.workflow.project import Project
 
 _CONFIG_OPTIONS = ("--config", "-C", "--configfile", "--configfiles", "--directory", "-d")
 _DEFAULT_PROFILE = ROOT / "profiles" / "default"
 _SPARE_THREADS = 4
 _MEMORY_SHARE = 0.8  # of what we may use, that the jobs may declare together
-
-
-def find_config(
-    name: str | None, results: Path | None = None, data: Path | None = None
-) -> tuple[Path, dict[str, Path]]:
-    """The config file, and the keys that the command line replaces in it."""
-    name = name or ("config.yaml" if Path("config.yaml").exists() else "demo")
-    given = {key: path.absolute() for key, path in (("results", results), ("data", data)) if path}
-    if Path(name).is_file():
-        return Path(name).absolute(), given
-    if name not in PRESETS:
-        raise ParaboostError(f"{name} is neither a config file nor a preset; {suggestion(name, PRESETS)}")
-    return PRESETS[name], {"results": Path("results").absolute()} | given
-
-
-def check(arguments: argparse.Namespace) -> list[str]:
-    study = Study(*find_config(arguments.config, arguments.results, arguments.data))
-    study.refuse_to_overwrite()
-    tasks = study.experiment.tasks.values()
-    warned = any(task.warnings for task in tasks)
-    conclusion = "It can run, but heed the warnings first." if warned else "No problems found."
-    return [*(line for task in tasks for line in summary(task)), conclusion]
 
 
 def _profile_arguments(profile: str | None) -> list[str]:
@@ -87,15 +65,14 @@ def _own_narration() -> list[str]:
     return options
 
 
-def _snakemake(study: Study, folder: Path, arguments: list[str]) -> int:
-    from snakemake.cli import main
+def _snakemake(folder: Path, arguments: list[str]) -> int:
+    from snakemake import cli
 
     from paraboost.workflow.progress import LogHandler
 
-    Study.started = study
     try:
         with chdir(Path.cwd()):  # Snakemake moves to `folder`
-            main(["--snakefile", str(ROOT / "Snakefile"), "--directory", str(folder), *arguments])
+            cli.main(["--snakefile", str(ROOT / "Snakefile"), "--directory", str(folder), *arguments])
     except SystemExit as stop:
         if stop.code and not LogHandler.has_told_of_error:  # Snakemake's own logger may have been told to be quiet
             logs = folder / ".snakemake" / "log"
@@ -104,7 +81,8 @@ def _snakemake(study: Study, folder: Path, arguments: list[str]) -> int:
     return 0
 
 
-def run(arguments: argparse.Namespace, passed_on: list[str]) -> int:
+def main(arguments: argparse.Namespace) -> int:
+    passed_on = arguments.snakemake_arguments
     if clashing := [word for word in passed_on if word.split("=")[0] in _CONFIG_OPTIONS]:
         raise ParaboostError(f"{clashing[0]} cannot be passed on to Snakemake; use a config file, --results or --data")
     options = _profile_arguments(arguments.profile)
@@ -112,22 +90,22 @@ def run(arguments: argparse.Namespace, passed_on: list[str]) -> int:
         options += _local_cores(arguments.cores)
     elif arguments.cores != "all":
         options += ["--cores", arguments.cores]
-    conda = any(word.rpartition("=")[2] in ("conda", "--use-conda") for word in passed_on)
-    study = Study(*find_config(arguments.config, arguments.results, arguments.data), conda=conda)
-    results = study.config.results
+    config, overrides = find_config(arguments.config, arguments.results, arguments.data)
+    project = Project(config, overrides)
+    results = project.config.results
     verbatim = ["--workflow-profile", str(_DEFAULT_PROFILE), *options]
-    if passed_on:  # they may name results as targets, or ask only for a dry run
-        return _snakemake(study, results.parent, [*verbatim, *passed_on])
-    study.claim()
-    for name, task in study.experiment.tasks.items():
+    if passed_on:  # they may name results as targets, or ask only for a dry run, so the Snakefile checks the config
+        return _snakemake(results.parent, ["--config", config_argument(config, overrides), *verbatim, *passed_on])
+    project.claim()
+    for name, task in project.experiment.tasks.items():
         for warning in task.warnings:
             print(f"{WARNING_PREFIX}{name}: {warning}", file=sys.stderr)
-    if is_up_to_date(study.work, study.settings.layout):
+    if is_up_to_date(project.work, project.settings.layout):
         print("Nothing to be done: the results are up to date.", file=sys.stderr)
     else:
-        study.prepare()
+        project.prepare()
         # Someone who gives Snakemake a profile wants to hear from it.
-        if _snakemake(study, study.work, verbatim if arguments.profile else [*options, *_own_narration()]):
+        if _snakemake(project.work, verbatim if arguments.profile else [*options, *_own_narration()]):
             return 1
-    print("\n".join([*read_json(study.work / PAGE_RECEIPT), f"Report: {results / 'report.html'}"]))
+    print("\n".join([*read_json(project.work / PAGE_RECEIPT), f"Report: {results / 'report.html'}"]))
     return 0

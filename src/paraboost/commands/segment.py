@@ -1,29 +1,30 @@
 """`paraboost segment`: where the speech is in recordings, as a table or as TextGrids."""
 
+import argparse
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
-from paraboost.audio.speech import PAUSES, Cut, cut_recording, parse_segment
+from paraboost.audio.speech import PAUSES, parse_segment
+from paraboost.commands.inputs import Reading, input_paths, tell_user
 from paraboost.core.errors import ParaboostError, raise_all
 from paraboost.core.outputs import OutputFile
 from paraboost.core.spreadsheet import print_csv
 from paraboost.core.types import Event
-from paraboost.corpus.clips import NamedSource
+from paraboost.corpus.clips import Clip, has_channels
+from paraboost.corpus.findings import Messages
+from paraboost.ingest.cutting import cut_pieces
 from paraboost.ingest.events.writing import safe_stems, settle, textgrid_text
-from paraboost.ingest.sources import find_sources, has_channels, track_name
-from paraboost.kernels.threads import available_cores, thread_map
+from paraboost.ingest.locating import track_name
+from paraboost.ingest.reading import read_clips
+from paraboost.kernels.threads import available_cores
 
 _COMMAND = "segment"
 _TIER = "speech"
 _TEXTGRID = ".TextGrid"
-
-
-class Messages(NamedTuple):
-    problems: list[str]  # one for each recording that could not be read
-    notes: list[str]
 
 
 def segment_to_files(
@@ -32,48 +33,58 @@ def segment_to_files(
     out: Path | None = None,
     *,
     textgrids: Path | None = None,
-    columns: Mapping[str, str | None] | None = None,
+    reading: Reading | None = None,
     force: bool = False,
 ) -> Messages:
     """Cut every usable recording, and write its pieces.
 
     Parameters
     ----------
-    items : files, folders, or tables with a `file` column
+    items : files, folders, tables with a `file` column, or a config
     how : `pauses`, or the seconds of a window
     out : a `.csv` of `file, start, end` and any `channel`, or a `.TextGrid` for one recording; by default it is printed
     textgrids : a folder that gets a TextGrid for each recording
-    columns : which header of a table means what
     force : replace files that are not this command's own earlier output
     """
-    how, sources = parse_segment(how), find_sources(items, columns)
-    table, grids = table_and_textgrids(list(map(_track, sources)), out, textgrids, _COMMAND, force)
-    inputs = [*map(Path, items), *(item.source.path for item in sources)]
+    how = parse_segment(how)
+    listed, keys = (reading or Reading()).resolved(items)
+    clips = read_clips(listed, keys).clips
+    tracks = [track_name(clip.name, clip.channel_name) for clip in clips]
+    table, grids = table_and_textgrids(tracks, out, textgrids, _COMMAND, force)
+    inputs = [*input_paths([*items, *listed], keys), *(clip.audio.path for clip in clips)]
     for output in filter(None, [table, *grids.values()]):
         output.check(inputs)
 
-    def attempt(item: NamedSource) -> Cut | str:
-        try:
-            return cut_recording(item.source, how)
-        except ParaboostError as error:
-            return str(error)
-
-    results = thread_map(attempt, sources, available_cores())
-    cuts = [(item, cut) for item, cut in zip(sources, results, strict=True) if isinstance(cut, Cut)]
-    problems = [result for result in results if isinstance(result, str)]
-    if not cuts:
-        raise_all(problems)
-    _write_textgrids(cuts, grids)
-    header = ["file", "start", "end", "channel"] if has_channels(sources) else ["file", "start", "end"]
-    rows = [row[: len(header)] for row in _rows(cuts, table.path.parent if table else Path())]
+    pieces, errors = cut_pieces(clips, how, None, available_cores())
+    messages = Messages(problems=list(map(str, errors.values())))
+    if not pieces:
+        raise_all(messages.problems)
+    _write_textgrids(pieces, grids)
+    header = ["file", "start", "end", "channel"] if has_channels(clips) else ["file", "start", "end"]
+    rows = [row[: len(header)] for row in _rows(pieces, table.path.parent if table else Path())]
     if table:
         with table.text() as stream:
             print_csv(stream, header, rows)
     elif not grids:
         print_csv(sys.stdout, header, rows)
-    notes = [f"{item.source.path}: {remark}" for item, cut in cuts for remark in cut.remarks]
-    notes += [f"{item.source}: no speech was found" for item, cut in cuts if not cut.pieces]
-    return Messages(problems, list(dict.fromkeys(notes)))
+
+    remarks = (f"{piece.audio.path}: {remark}" for piece in pieces for remark in piece.warnings)
+    empty = {piece.row for piece in pieces if piece.speechless}
+    messages.notes += dict.fromkeys(remarks)
+    messages.notes += dict.fromkeys(f"{clip.source}: no speech was found" for clip in clips if clip.row in empty)
+    return messages
+
+
+def main(arguments: argparse.Namespace) -> int:
+    messages = segment_to_files(
+        arguments.audio,
+        arguments.segment,
+        arguments.output,
+        textgrids=arguments.textgrids,
+        reading=Reading.of(arguments),
+        force=arguments.force,
+    )
+    return tell_user(messages)
 
 
 def table_and_textgrids(
@@ -94,26 +105,27 @@ def table_and_textgrids(
     return table, {name: OutputFile(path, command, force) for name, path in paths.items()}
 
 
-def _track(item: NamedSource) -> str:
-    return track_name(item.name, item.source.channel_name)
-
-
-def _rows(cuts: list[tuple[NamedSource, Cut]], folder: Path) -> list[tuple[str, float, float, str | None]]:
+def _rows(pieces: list[Clip], folder: Path) -> list[tuple[str, float | None, float | None, str | None]]:
     """Files are named as seen from the table's folder, so that other commands can read the table."""
-    rows = []
-    for item, cut in cuts:
-        path = item.source.path.resolve()
-        name = item.name if (folder / item.name).resolve() == path else os.path.relpath(path, folder.resolve())
-        rows += [(name, start, end, item.source.channel_name) for start, end in cut.pieces]
-    return rows
+
+    @cache
+    def seen_from_there(name: str, path: Path) -> str:
+        path = path.resolve()
+        return name if (folder / name).resolve() == path else os.path.relpath(path, folder.resolve())
+
+    return [
+        (seen_from_there(piece.name, piece.audio.path), piece.start, piece.end, piece.channel_name)
+        for piece in pieces
+        if not piece.speechless
+    ]
 
 
-def _write_textgrids(cuts: list[tuple[NamedSource, Cut]], grids: dict[str, OutputFile]) -> None:
-    by_name: dict[str, list[Cut]] = {}
-    for item, cut in cuts:
-        if _track(item) in grids and cut.end:
-            by_name.setdefault(_track(item), []).append(cut)
-    for name, own in by_name.items():
-        intervals = settle(Event(start, end, _TIER) for cut in own for start, end in cut.pieces)
-        with grids[name].text() as stream:
-            stream.write(textgrid_text(intervals, max(cut.end for cut in own), _TIER))
+def _write_textgrids(pieces: list[Clip], grids: dict[str, OutputFile]) -> None:
+    by_track: dict[str, list[Clip]] = defaultdict(list)
+    for piece in pieces:
+        if (track := track_name(piece.name, piece.channel_name)) in grids and piece.cut_until:
+            by_track[track].append(piece)
+    for track, its_pieces in by_track.items():
+        speech = [Event(piece.start or 0, piece.end or 0, _TIER) for piece in its_pieces if not piece.speechless]
+        with grids[track].text() as stream:
+            stream.write(textgrid_text(settle(speech), max(piece.cut_until or 0 for piece in its_pieces), _TIER))

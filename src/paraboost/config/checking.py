@@ -8,21 +8,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from paraboost.config.checked import CheckedTask, Experiment
-from paraboost.config.grids import Material, grids_of, systems_of
+from paraboost.config.grids import CorpusTraits, grids_of, systems_of
 from paraboost.config.joining import Joined
-from paraboost.config.schema import Config, Task
-from paraboost.config.task_check import check_task, labels_of
+from paraboost.config.schema import Config, TaskConfig
+from paraboost.config.task_check import TaskCheck
 from paraboost.core.errors import ParaboostError, collecting, listing, raise_all, suggestion
 from paraboost.core.files import NAME_BYTES, folder_name
+from paraboost.corpus.clips import ClipTable
 from paraboost.features.sets import feature_set
 from paraboost.ingest.builtin.providing import Provided, provide
-from paraboost.ingest.checked import CheckedCorpus
 from paraboost.ingest.reading import read_corpus
 from paraboost.ingest.settings import Corpus
 from paraboost.kernels.threads import available_cores
-from paraboost.tasks.kinds import KINDS
-from paraboost.tasks.reading import likely_kind
-from paraboost.training.system import System
+from paraboost.tasks.kinds import kind_for
+from paraboost.training.settings import System
 
 BUILTINS_FOLDER, RECORDINGS_FOLDER = "corpora", "recordings"  # within the work folder
 _TASK_NAME = re.compile(r"[^\W_][\w +-]{0,63}")  # it names a folder, beside files that all have a dot
@@ -87,11 +86,11 @@ def _name_problems(config: Config) -> list[str]:
     ]
 
 
-def _shortest_seconds(tasks: list[Task], materials: dict[str, Material]) -> float | None:
+def _shortest_seconds(tasks: list[TaskConfig], all_traits: dict[str, CorpusTraits]) -> float | None:
     """The longest window among the sets that these tasks compute from audio, if they compute any."""
     windows = []
     for task in tasks:
-        grids = grids_of(task, likely_kind(task), materials[task.corpus[0]])
+        grids = grids_of(task, kind_for(task), all_traits[task.corpus[0]])
         for name in {name for grid in grids for name in grid.features or []}:
             with suppress(ParaboostError):  # the grid's own check names an unknown set
                 if not feature_set(name).from_audio:
@@ -101,7 +100,7 @@ def _shortest_seconds(tasks: list[Task], materials: dict[str, Material]) -> floa
     return max(windows, default=None)
 
 
-def _open_questions(corpus: CheckedCorpus, tasks: list[Task]) -> list[str]:
+def _open_questions(corpus: ClipTable, tasks: list[TaskConfig]) -> list[str]:
     """About the columns that look as if they matter, and that no task uses."""
     names = [name for task in tasks for name in (*task.target, *task.groups, *task.covariates, task.folds) if name]
     used = set(map(corpus.header, names))
@@ -113,27 +112,25 @@ def _resolved(systems: list[System]) -> list[System]:
     distinct = {repr(system.features): system.features for system in systems if system.features}
     resolved = {key: features.resolved() for key, features in distinct.items()}
     systems = [replace(system, features=resolved.get(repr(system.features))) for system in systems]
-    return [system.with_copies_resolved() for system in systems]
+    return [system.with_augment_resolved() for system in systems]
 
 
 def _check_task(
-    name: str, config: Config, corpora: dict[str, CheckedCorpus], material: Material, problems: list[str]
+    name: str, config: Config, corpora: dict[str, ClipTable], traits: CorpusTraits, problems: list[str]
 ) -> CheckedTask | None:
     """The task, or None after adding what is wrong with it to `problems`."""
-    task, labelled, systems = config.tasks[name], None, []
-    joined = Joined({home: corpora[home] for home in task.corpora}) if corpora.keys() >= set(task.corpora) else None
-    if joined:
-        first = corpora[task.corpus[0]]
-        material = replace(material, files_hold_frames=first.files_hold_frames, files_digest=first.files_digest or "")
+    keys, check, systems = config.tasks[name], None, []
+    if corpora.keys() >= set(keys.corpora):
+        first = corpora[keys.corpus[0]]
+        traits = replace(traits, features_are_frames=first.features_are_frames, features_digest=first.features_digest)
         with collecting(problems):
-            labelled = labels_of(task, config, joined)
+            check = TaskCheck(name, config, Joined({corpus: corpora[corpus] for corpus in keys.corpora}))
     with collecting(problems):
-        kind = KINDS[labelled.target.question.kind] if labelled else likely_kind(task)
-        systems = systems_of(task, kind, material)
+        systems = systems_of(keys, type(check.kind) if check else kind_for(keys), traits)
     problems += _sharing_a_folder("systems", (system.name for system in systems))
-    if joined and labelled:
+    if check:
         with collecting(problems):
-            return check_task(name, config, joined, labelled, systems)
+            return check.checked(systems)
     return None
 
 
@@ -145,9 +142,11 @@ def check_experiment(config: Config, problems: list[str], work: Path) -> Experim
     config, provided = _provide_builtins(config, work / BUILTINS_FOLDER)
     problems, corpora, checked = problems + _name_problems(config), {}, {}
     tasks = {name: task for name, task in config.tasks.items() if config.corpora.keys() >= set(task.corpora)}
-    materials = {
-        name: Material(own.rate, provided[name].features if name in provided else None, own.feature_files is not None)
-        for name, own in config.corpora.items()
+    all_traits = {
+        name: CorpusTraits(
+            keys.rate, provided[name].features if name in provided else None, keys.feature_files is not None
+        )
+        for name, keys in config.corpora.items()
     }
     for name, settings in config.corpora.items():
         users = [task for task in tasks.values() if name in task.corpora]
@@ -155,7 +154,7 @@ def check_experiment(config: Config, problems: list[str], work: Path) -> Experim
             continue
         if not any(task.on_events for task in users):
             settings.events = None  # unused, so not worth reading
-        shortest = _shortest_seconds(users, materials)
+        shortest = _shortest_seconds(users, all_traits)
         corpus, found = read_corpus(settings, work / RECORDINGS_FOLDER, shortest, available_cores())
         problems += found
         if corpus is not None and corpus.clips:
@@ -163,11 +162,11 @@ def check_experiment(config: Config, problems: list[str], work: Path) -> Experim
             problems += [] if settings.builtin else _open_questions(corpus, users)
     for name, task in tasks.items():
         found = []
-        if own := _check_task(name, config, corpora, materials[task.corpus[0]], found):
-            checked[name] = own
+        if checked_task := _check_task(name, config, corpora, all_traits[task.corpus[0]], found):
+            checked[name] = checked_task
         problems += [f"tasks.{name}: {problem}" for problem in found]
     raise_all(problems)
     # Last, since a download is wasted on a config that cannot run.
-    ready = {name: replace(own, systems=_resolved(own.systems)) for name, own in checked.items()}
-    synthetic = {name for name, own in provided.items() if own.synthetic}
+    ready = {name: task.with_systems(_resolved(task.study.systems)) for name, task in checked.items()}
+    synthetic = {name for name, builtin in provided.items() if builtin.synthetic}
     return Experiment(config, corpora, ready, [name for name in ready if synthetic.intersection(tasks[name].corpora)])

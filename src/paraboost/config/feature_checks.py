@@ -12,9 +12,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from paraboost.core.errors import listing
+from paraboost.core.types import UNKNOWN
+from paraboost.core.words import in_config, yaml_text
+from paraboost.corpus.clips import Clip, ClipTable
 from paraboost.corpus.spelling import header_key, header_words
-from paraboost.ingest.formats.feature_files import Rows
-from paraboost.ingest.table.roles import FEATURE, in_config, yaml_text
+from paraboost.ingest.table.roles import FEATURE
 
 _MOST_CLIPS, _FEWEST_CLIPS, _MOST_VALUES = 2000, 300, 2_000_000  # that are looked at
 _CLIPS_A_SPEAKER = 4  # at least, if they have so many
@@ -43,7 +45,7 @@ def feature_question(corpus: str, reasons: dict[str, str], several: bool) -> str
     columns = defaultdict(list)
     for column, reason in reasons.items():
         columns[reason].append(repr(column))
-    found = "; ".join(f"{listing(own)} ({reason})" for reason, own in columns.items())
+    found = "; ".join(f"{listing(names)} ({reason})" for reason, names in columns.items())
     return (
         f"the feature files of {corpus} have columns that may not measure the voice: {found}. Give "
         f"{'each corpus' if several else 'the corpus'} {in_config(dict.fromkeys(reasons))} to leave them out, and then "
@@ -53,22 +55,23 @@ def feature_question(corpus: str, reasons: dict[str, str], several: bool) -> str
 
 
 class FeatureSample:
-    """Some of a corpus's clips, speaker by speaker. A clip's answer is its value, its class, or None."""
+    """Some of a corpus's labelled clips, speaker by speaker."""
 
-    def __init__(
-        self, rows: list[Rows], speakers: Sequence[str | None], answers: Sequence[float | None], are_values: bool
-    ) -> None:
-        self.rows, self.speakers, self.answers, self.are_values = rows, speakers, answers, are_values
+    def __init__(self, table: ClipTable, clips: Sequence[Clip]) -> None:
+        self.table = table
+        self.clips = clips
+        self.are_values = any(clip.value is not None for clip in clips)
 
     def suspects(self, vouched_for: Sequence[str]) -> dict[str, str]:
         """For each column to ask about, the reason."""
-        names = self.rows[0].file.features if self.rows else []
+        names = self.table.feature_names if self.clips else []
         places = _unexplained(names, vouched_for)
         if not places:
             return {}
         clips, people = self._chosen(min(_MOST_CLIPS, max(_FEWEST_CLIPS, _MOST_VALUES // len(places))))
-        values = np.concatenate([self.rows[clip].values() for clip in clips])[:, places]
-        answers = np.array([self.answers[clip] for clip in clips], float)
+        values = np.concatenate([self.table.features[clip.row] for clip in clips])[:, places]
+        answers = np.array([clip.value if self.are_values else clip.label for clip in clips], float)
+        answers[[clip.label == UNKNOWN for clip in clips]] = np.nan
         labelled, chance = ~np.isnan(answers), _FALSE_ALARMS / len(places)
         varies = np.fmax.reduce(values) > np.fmin.reduce(values)
         tells = _gives_away(values[labelled], answers[labelled], people[labelled], self.are_values, chance)
@@ -83,17 +86,19 @@ class FeatureSample:
                 reasons.setdefault(names[places[column]], reason)
         return reasons
 
-    def _chosen(self, count: int) -> tuple[list[int], np.ndarray]:
+    def _chosen(self, count: int) -> tuple[list[Clip], np.ndarray]:
         """Clips with each speaker's together, and a number for each one's speaker. Copies count once."""
-        distinct = {(rows.block.digest, self.speakers[clip]): clip for clip, rows in enumerate(self.rows)}
+        distinct = {(clip.digest, clip.speaker): clip for clip in self.clips}
         by_speaker = defaultdict(list)
         for clip in distinct.values():
-            by_speaker[self.speakers[clip] or clip].append(clip)
+            by_speaker[clip.speaker or (clip.row,)].append(clip)
         chance = random.Random(0)
         each = count if len(distinct) <= count else max(_CLIPS_A_SPEAKER, count // len(by_speaker))
         groups = chance.sample(list(by_speaker.values()), min(count, len(by_speaker)))
         chosen = [
-            (clip, person) for person, own in enumerate(groups) for clip in chance.sample(own, min(each, len(own)))
+            (clip, person)
+            for person, theirs in enumerate(groups)
+            for clip in chance.sample(theirs, min(each, len(theirs)))
         ]
         return [clip for clip, _ in chosen[:count]], np.array([person for _, person in chosen[:count]])
 
@@ -122,10 +127,10 @@ def _is_personal(values: np.ndarray, people: np.ndarray, chance: float) -> np.nd
     flagged = np.zeros(values.shape[1], bool)
     for column in np.flatnonzero(~(highest > lowest).any(axis=0)):
         known = repeats[:, column] >= 0
-        own_repeats = repeats[known, column]
+        known_repeats = repeats[known, column]
         _, level, speakers = np.unique(highest[known, column], return_inverse=True, return_counts=True)
         # If clips took their values at random, each repeat would agree as often as its value occurs.
-        flagged[column] = own_repeats @ np.log(speakers[level] / known.sum()) < np.log(chance)
+        flagged[column] = known_repeats @ np.log(speakers[level] / known.sum()) < np.log(chance)
     return flagged
 
 
@@ -158,9 +163,9 @@ def _gives_away(
 def _ranks(values: np.ndarray) -> np.ndarray:
     """Within each column, around 0. Ties share theirs, and NaN stays. Importing SciPy's takes longer than this."""
     ranks = np.empty(values.shape[::-1])
-    for own, column in zip(ranks, values.T, strict=True):
+    for ranked, column in zip(ranks, values.T, strict=True):
         known = np.sort(column[~np.isnan(column)])
-        own[:] = (known.searchsorted(column, "left") + known.searchsorted(column, "right") - len(known)) / 2
+        ranked[:] = (known.searchsorted(column, "left") + known.searchsorted(column, "right") - len(known)) / 2
     return np.where(np.isnan(values), np.nan, ranks.T)
 
 

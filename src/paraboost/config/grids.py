@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, NamedTuple
 
-from paraboost.audio.preparing import DEFAULT_PREPARATION, UNPREPARED, without_trimming
+from paraboost.audio.preparing import DEFAULT_PREPARATION, UNPREPARED
 from paraboost.config.options import checked_options
-from paraboost.config.schema import AUGMENT, DEFAULT_MODELS, Grid, Task
+from paraboost.config.schema import AUGMENT, DEFAULT_MODELS, Grid, TaskConfig
 from paraboost.core import limits
 from paraboost.core.errors import ParaboostError, collecting, raise_all, suggestion
-from paraboost.features.sets import FILES, FeatureSettings, feature_set, frame_form
+from paraboost.features.sets import FILES, FeatureSettings, feature_set
+from paraboost.learners.samplers import SAMPLERS
 from paraboost.learners.table import learner
 from paraboost.tasks.kind import Kind
-from paraboost.training.samplers import SAMPLERS
-from paraboost.training.system import System
+from paraboost.training.settings import System
 
 _COVARIATE_ROUNDS = 300  # a few columns need few, and more would fit their noise
 
@@ -35,20 +35,20 @@ class _Point(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Material:
+class CorpusTraits:
     """What the systems need to know of their corpus."""
 
     rate: int
     default_features: str | None
     has_files: bool
-    files_hold_frames: bool = True  # files that have not been read get the benefit of the doubt
-    files_digest: str = ""
+    features_are_frames: bool = True  # files that have not been read get the benefit of the doubt
+    features_digest: str = ""
 
 
-def grids_of(task: Task, kind: type[Kind], material: Material) -> list[Grid]:
+def grids_of(task: TaskConfig, kind: type[Kind], traits: CorpusTraits) -> list[Grid]:
     """The task's grids, with inherited keys and the defaults that depend on the task filled in."""
     shared = {key: getattr(task, key) for key in Grid.model_fields}
-    usual_features = material.default_features or (FILES if material.has_files else kind.default_features)
+    usual_features = traits.default_features or (FILES if traits.has_files else kind.default_features)
     shared["features"] = task.features or [usual_features]
     shared["resample"] = task.resample or [kind.default_resample]
     shared["learners"] = task.learners or list(kind.default_learners)
@@ -58,8 +58,7 @@ def grids_of(task: Task, kind: type[Kind], material: Material) -> list[Grid]:
         keys = shared | {key: getattr(grid, key) for key in grid.model_fields_set}
         names = task.options | grid.options
         keys["options"] = {name: task.options.get(name, {}) | grid.options.get(name, {}) for name in names}
-        if kind.by_frame:
-            keys["features"] = [frame_form(name) for name in keys["features"]]
+        keys["features"] = list(map(kind.feature_name, keys["features"]))
         grids.append(Grid.model_construct(**keys))
     return grids
 
@@ -76,25 +75,25 @@ def _refuse_unknown_words(grids: list[Grid]) -> None:
     raise_all(problems)
 
 
-def _copy_counts(grid: Grid, point: _Point, kind: type[Kind]) -> list[int]:
-    """One for each system that the point gives. A baseline that copies had lowered would widen the others' lead."""
-    usual = 0 if SAMPLERS[point.resample].makes_rows else feature_set(point.features).copies
-    copies = usual if point.augment is None else point.augment
+def _augment_counts(grid: Grid, point: _Point, kind: type[Kind]) -> list[int]:
+    """One for each system that the point gives. A baseline that augmenting had lowered would widen the others' lead."""
+    usual = 0 if SAMPLERS[point.resample].makes_rows else feature_set(point.features).default_augment
+    augment = usual if point.augment is None else point.augment
     if not learner(point.learners).baseline:
-        return [copies]
+        return [augment]
     if set(grid.learners or []) == {point.learners}:
         return [point.augment or 0]
-    return [0, copies] if kind.copies_help_baseline else [0]
+    return [0, augment] if kind.augment_helps_baseline else [0]
 
 
-def _system(grid: Grid, point: _Point, options: dict[str, Any], kind: type[Kind], material: Material) -> System:
-    described, own_options = feature_set(point.features), dict(options[point.learners])
-    prepare = without_trimming(point.prepare) if kind.by_frame else point.prepare
-    features = FeatureSettings.configured(point.features, material.rate, options, prepare)
+def _system(grid: Grid, point: _Point, options: dict[str, Any], kind: type[Kind], traits: CorpusTraits) -> System:
+    described, learner_options = feature_set(point.features), dict(options[point.learners])
+    prepare = kind.preparation(point.prepare)
+    features = FeatureSettings.configured(point.features, traits.rate, options, prepare)
     if not described.from_audio:
-        features = replace(features, prepare=UNPREPARED, identity=material.files_digest)
-    on_frames = described.frames if described.from_audio else material.files_hold_frames
-    copies = point.augment or 0
+        features = replace(features, prepare=UNPREPARED, identity=traits.features_digest)
+    on_frames = described.frames if described.from_audio else traits.features_are_frames
+    augment = point.augment or 0
     usual_models = (grid.models or (1 if on_frames else DEFAULT_MODELS)) if learner(point.learners).boosted else 1
     return System(
         name="",
@@ -106,28 +105,22 @@ def _system(grid: Grid, point: _Point, options: dict[str, Any], kind: type[Kind]
         class_weight=point.class_weight,
         top_k=point.top_k,
         learner=point.learners,
-        models=own_options.pop("models", None) or usual_models,
-        options=own_options,
-        augment=copies,
-        augment_options=options.get(AUGMENT, {}) if copies else {},
+        models=learner_options.pop("models", None) or usual_models,
+        options=learner_options,
+        augment=augment,
+        augment_options=options.get(AUGMENT, {}) if augment else {},
     )
 
 
-def _impossibilities(system: System, task: Task, kind: type[Kind], material: Material) -> list[str]:
+def _impossibilities(system: System, task: TaskConfig, kind: type[Kind], traits: CorpusTraits) -> list[str]:
     assert system.features is not None
     features, from_audio = system.features.name, feature_set(system.features.name).from_audio
-    if not (from_audio or material.has_files):
+    if not (from_audio or traits.has_files):
         return ["features: `files` needs `feature_files` in its corpus; add them, or name another feature set"]
     apart, drawing = "list them as separate grids under `systems`", SAMPLERS[system.resample]
     rules = {
-        f"`target: events` needs frame features, which {features!r} are not; use frames141 or mfcc": (
-            kind.by_frame and not system.on_frames
-        ),
         f"context: {system.context} needs frame features, which {features!r} are not; {apart}": (
             system.context and not system.on_frames
-        ),
-        f"resample: `{system.resample}` needs `target: events`; use `under` for a clip target": (
-            drawing.events_only and not kind.by_frame
         ),
         f"resample: {system.resample!r} makes new rows, so it needs `context: 0`, not {system.context}; {apart}": (
             system.context and drawing.makes_rows
@@ -135,8 +128,6 @@ def _impossibilities(system: System, task: Task, kind: type[Kind], material: Mat
         f"resample: {system.resample!r} makes new rows, so it needs `augment: 0`, not {system.augment}; {apart}": (
             system.augment and drawing.makes_rows
         ),
-        f"resample: {system.resample!r} evens out classes; for regression use `none`, or `under` or `over` with a "
-        "`threshold`": kind.regression and (drawing.makes_rows or (task.threshold is None and not drawing.keeps_all)),
         f"augment: copies are made from audio, and {features!r} are not; use `augment: 0`": (
             system.augment and not from_audio
         ),
@@ -144,7 +135,11 @@ def _impossibilities(system: System, task: Task, kind: type[Kind], material: Mat
             len(task.corpora) > 1 and not from_audio
         ),
     }
-    return [message for message, broken in rules.items() if broken]
+    return [
+        *kind.feature_problems(features, system.on_frames),
+        *kind.sampler_problems(system.resample, drawing, task),
+        *(message for message, broken in rules.items() if broken),
+    ]
 
 
 def _name(system: System, others: list[System]) -> str:
@@ -154,17 +149,17 @@ def _name(system: System, others: list[System]) -> str:
     name, prepare = system.features.name, system.features.prepare
     alike = [other for other in others if other.features and other.features.name == name]
     preparations = {other.features.prepare for other in alike if other.features}
-    copies = {other.augment for other in alike if other.baseline == system.baseline}
+    augment = {other.augment for other in alike if other.baseline == system.baseline}
     words = {
-        feature_set(name).short_name(name): True,
+        system.shown("features"): True,
         "unprepared" if prepare == UNPREPARED else prepare: len(preparations) > 1 and prepare != DEFAULT_PREPARATION,
-        f"augment{system.augment}": len(copies) > 1 and not (system.baseline and system.augment == 0),
+        f"augment{system.augment}": len(augment) > 1 and not (system.baseline and system.augment == 0),
         f"context{system.context}": system.context > 0,
         system.normalise: system.normalise != "none",
         system.resample: not SAMPLERS[system.resample].keeps_all,
         "unweighted": system.class_weight == "none",
         f"top{system.top_k}": system.top_k is not None,
-        system.learner.rpartition("/")[2]: True,  # a user's module comes with its folder
+        system.shown("learner"): True,
     }
     return "-".join(word for word, tells in words.items() if tells)
 
@@ -182,12 +177,12 @@ def _named(systems: list[System]) -> list[System]:
 
 def _covariate_systems(kind: type[Kind]) -> list[System]:
     grid = Grid.model_validate({"iterations": _COVARIATE_ROUNDS, "learners": list(kind.covariate_learners)})
-    return [System("", None, learner=name, options=own) for name, own in checked_options(grid, kind.regression).items()]
+    return [System("", None, learner=name, options=options) for name, options in checked_options(grid, kind).items()]
 
 
-def systems_of(task: Task, kind: type[Kind], material: Material) -> list[System]:
+def systems_of(task: TaskConfig, kind: type[Kind], traits: CorpusTraits) -> list[System]:
     """The task's distinct systems. Raises one error that lists what is wrong with its grids."""
-    grids = grids_of(task, kind, material)
+    grids = grids_of(task, kind, traits)
     _refuse_unknown_words(grids)
     count = sum(math.prod(len(getattr(grid, axis)) for axis in _Point._fields) for grid in grids)
     if count > limits.SYSTEMS_A_TASK:
@@ -196,25 +191,23 @@ def systems_of(task: Task, kind: type[Kind], material: Material) -> list[System]
         )
     systems: list[System] = []
     for grid in grids:
-        options = checked_options(grid, kind.regression)
+        options = checked_options(grid, kind)
         for values in product(*(getattr(grid, axis) for axis in _Point._fields)):
             point = _Point(*values)
-            for copies in _copy_counts(grid, point, kind):
-                system = _system(grid, point._replace(augment=copies), options, kind, material)
+            for augment in _augment_counts(grid, point, kind):
+                system = _system(grid, point._replace(augment=augment), options, kind, traits)
                 if system not in systems:
                     systems.append(system)
-    problems = [problem for system in systems for problem in _impossibilities(system, task, kind, material)]
+    problems = [problem for system in systems for problem in _impossibilities(system, task, kind, traits)]
     for system in systems:
         with collecting(problems):
-            learner(system.learner).verify(system.learner, system.learner_options, kind.regression)
+            kind.verify_learner(system.learner, system.learner_options)
     ours = sum(not system.rival for system in systems)
     if not ours:
         problems.append("learners: your own estimators are rivals, and never `selected`; add one of ours, such as svm")
     if task.fusion and ours == 1:
         problems.append("fusion: there is only one system to fuse; list more learners or features")
-    origins = {
-        feature_set(system.features.name).from_audio for system in systems if system.features and not system.rival
-    }
+    origins = {system.hears_audio for system in systems if system.features and not system.rival}
     # With covariates, each fold's best system is exported.
     exports_one_system = task.select == "best" and not (task.fusion or task.covariates)
     if len(origins) > 1 and not exports_one_system:

@@ -1,34 +1,38 @@
 """A task's corpora, read as one."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
 from paraboost.core.errors import ParaboostError, listing
-from paraboost.core.types import Event
+from paraboost.corpus.clips import Clip, ClipTable
+from paraboost.corpus.findings import Note
 from paraboost.corpus.sharing import shared_audio
-from paraboost.corpus.spelling import merge_spellings
-from paraboost.ingest.checked import CheckedCorpus
-from paraboost.ingest.findings import Note
-from paraboost.tasks.labels import Cells
+from paraboost.corpus.spelling import Cells, merge_spellings
 
 
 class Joined:
     """The clips of several corpora, end to end. Their speakers are different people, whatever they are called."""
 
-    def __init__(self, corpora: dict[str, CheckedCorpus]) -> None:
-        self.corpora, self.several = corpora, len(corpora) > 1
-        self.homes = [name for name, corpus in corpora.items() for _ in corpus.clips]
-        self.clips = [
-            replace(clip, speaker=self._within(name, clip.speaker), whole=self._within(name, clip.whole))
-            if self.several
-            else clip
-            for name, corpus in corpora.items()
-            for clip in corpus.clips
-        ]
+    def __init__(self, corpora: dict[str, ClipTable]) -> None:
+        self.corpora = corpora
+        self.several = len(corpora) > 1
+        self.clips = [self._within(name, clip) for name, corpus in corpora.items() for clip in corpus.clips]
 
-    @staticmethod
-    def _within(corpus: str, name: str | None) -> str | None:
-        return None if name is None else f"{corpus}/{name}"
+    def _within(self, corpus: str, clip: Clip) -> Clip:
+        if not self.several:
+            return clip._replace(corpus=corpus)
+        speaker, whole = (name and f"{corpus}/{name}" for name in (clip.speaker, clip.whole))
+        return clip._replace(corpus=corpus, speaker=speaker, whole=whole)
+
+    def notes(self, names: Sequence[str]) -> list[Note]:
+        """Of these corpora."""
+        notes = []
+        for name in names:
+            place = f"{name}: " if len(names) > 1 else ""
+            for note in self.corpora[name].notes:
+                notes.append(replace(note, named=place + note.named, anonymous=place + note.anonymous))
+        return notes
 
     def column(self, name: str, key: str) -> Cells:
         """The cells of the column that the config's `key` names, with each value written in one way."""
@@ -44,25 +48,6 @@ class Joined:
             else:
                 cells += corpus.column(name, f"{key}, in {home}" if self.several else key)
         return cells
-
-    def events(self) -> list[list[Event] | None] | None:
-        """None for a clip whose events are unknown, or in all if a corpus has none."""
-        if any(corpus.events is None for corpus in self.corpora.values()):
-            return None
-        return [
-            None if clip in corpus.unlabelled else own
-            for corpus in self.corpora.values()
-            for clip, own in enumerate(corpus.events or [])
-        ]
-
-    def notes(self) -> list[Note]:
-        notes = []
-        for name, corpus in self.corpora.items():
-            place = f"{name}: " if self.several else ""
-            notes += [
-                replace(note, named=place + note.named, anonymous=place + note.anonymous) for note in corpus.notes
-            ]
-        return notes
 
     def refuse_shared_audio(self) -> None:
         for (name, corpus), (other_name, other) in combinations(self.corpora.items(), 2):

@@ -1,19 +1,17 @@
 """What a task's labels must be like, across its splits, corpora and speakers, for a score to mean anything."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 from paraboost.core.errors import SHOWN_OFFENDERS, ParaboostError, listing
-from paraboost.core.types import UNKNOWN, Split
-from paraboost.corpus.clips import Clip
+from paraboost.core.types import Split
+from paraboost.core.words import as_yaml, yaml_text
+from paraboost.corpus.numbers import numbers_in
 from paraboost.corpus.spelling import Cells, text_key
-from paraboost.ingest.table.roles import as_yaml, yaml_text
 from paraboost.tasks.kind import Kind
 from paraboost.tasks.labels import likely_synonyms
-from paraboost.tasks.regression.labels import numbers_in
-from paraboost.tasks.target import Target
 
 _MOST_CODES = 3
 _MOST_UNSEEN = 0.2  # of a given set, in classes that train lacks, while train has classes that this set lacks
@@ -41,7 +39,7 @@ def missing_class_notes(names: list[str], classes: Sequence[set[int]], splits: l
     for partition, effect in effects.items():
         held = [_held(classes, getattr(split, partition)) for split in splits]
         for label, name in enumerate(names):
-            if lacking := sum(label not in own for own in held):
+            if lacking := sum(label not in of_split for of_split in held):
                 where = f" in {lacking} of {len(splits)} folds" if len(splits) > 1 else ""
                 notes.append(f"The class {name!r} is missing from {partition}{where}, {effect}.")
     return notes
@@ -119,51 +117,3 @@ def other_coding(first: Cells, second: Cells, is_tested: bool) -> OtherCoding | 
     is_few = len(firsts) == len(seconds) <= _MOST_CODES and min(lost, unseen) > _MOST_UNSEEN
     is_replaced = is_tested and min(len(firsts), len(seconds)) > 1 and (is_few or unseen == 1)
     return OtherCoding(only_first, only_second, pairs) if pairs or is_replaced else None
-
-
-def count_unseen(cells: Cells, splits: list[Split]) -> int:
-    """The test clips whose value of a covariate is a word that their split's training never saw."""
-    if not numbers_in(cells)[1]:
-        return 0
-    unseen = 0
-    for split in splits:
-        seen = {None, *(cells[clip] for clip in split.train + split.dev)}
-        unseen += sum(cells[clip] not in seen for clip in split.test)
-    return unseen
-
-
-def refuse_erasing_normalisation(clips: Sequence[Clip], answers: Sequence[object], learnt_from: list[int]) -> None:
-    """`answers` holds each clip's label or value."""
-    by_speaker = defaultdict(set)
-    for clip in learnt_from:
-        by_speaker[clips[clip].speaker].add(answers[clip])
-    single = sum(len(own) == 1 for own in by_speaker.values())
-    if 2 * single > len(by_speaker):
-        raise ParaboostError(
-            f"`normalise: speaker` would erase the signal, since {single} of {len(by_speaker)} speakers have a single "
-            "label; use `normalise: none`"
-        )
-
-
-def shared_decisions(unit: str, target: Target, clips: Sequence[Clip]) -> list[int] | None:
-    """For each clip, the first labelled one of its speaker, or of the recording that it is a piece of."""
-    if unit == "speaker" and any(clip.speaker is None for clip in clips):
-        raise ParaboostError("`unit: speaker` needs every clip's speaker; add a `speaker` column, or use `unit: clip`")
-    members = defaultdict(list)
-    for index, clip in enumerate(clips):
-        members[clip.speaker if unit == "speaker" else clip.whole or index].append(index)
-    if len(members) == len(clips):
-        return None
-    firsts, mixed, answers = [0] * len(clips), [], target.values or target.labels
-    for owner, own in members.items():
-        labelled = [clip for clip in own if target.labels[clip] != UNKNOWN]
-        if len({answers[clip] for clip in labelled}) > 1:
-            mixed.append(owner)
-        for index in own:
-            firsts[index] = (labelled or own)[0]
-    if mixed:
-        raise ParaboostError(
-            f"`unit: speaker` needs one label a speaker, and these have several: {listing(mixed)}; "
-            "correct their rows, or use `unit: clip`"
-        )
-    return firsts

@@ -1,4 +1,4 @@
-"""Checking the `options` of a grid, which belong to its learners, its feature sets and its copies."""
+"""Checking the `options` of a grid, which belong to its learners, its feature sets and `augment`."""
 
 import ast
 from dataclasses import asdict, fields
@@ -13,6 +13,7 @@ from paraboost.config.schema import AUGMENT, Grid
 from paraboost.core.errors import ParaboostError, raise_all, suggestion
 from paraboost.features import sets
 from paraboost.learners import table
+from paraboost.tasks.kind import Kind
 
 _INHERITED = ("iterations", "search", "arms")  # keys of the grid that are also options of the boosted learners
 _adapter = cache(TypeAdapter)
@@ -32,7 +33,7 @@ def _literal(value: Any) -> Any:
         return value
 
 
-def _checked(grid: Grid, name: str, declared: type | None, regression: bool) -> dict[str, Any]:
+def _checked(grid: Grid, name: str, declared: type | None, kind: type[Kind]) -> dict[str, Any]:
     given = dict(grid.options.get(name, {}))
     known = [field.name for field in fields(declared)] if declared else list(given)
     takes_models = declared is None or name in table.LEARNERS
@@ -47,13 +48,13 @@ def _checked(grid: Grid, name: str, declared: type | None, regression: bool) -> 
             if isinstance(field.default, tuple) and isinstance(given.get(field.name), str | int | float):
                 given[field.name] = [given[field.name]]
         inherited = {key: getattr(grid, key) for key in _INHERITED if key in known}
-        usual = dict(table.LEARNERS[name].regression_options) if regression and name in table.LEARNERS else {}
+        usual = dict(kind.learner_defaults(name)) if name in table.LEARNERS else {}
         return asdict(_adapter(declared).validate_python(usual | inherited | given)) | more
     except ValidationError as error:
         raise ParaboostError("; ".join(worded(error, known, f"options.{name}"))) from None
 
 
-def checked_options(grid: Grid, regression: bool) -> dict[str, dict[str, Any]]:
+def checked_options(grid: Grid, kind: type[Kind]) -> dict[str, dict[str, Any]]:
     """With their defaults: those of each of the grid's learners, and all others that it gives. A learner's may also
     hold `models`."""
     declared: dict[str, type | None] = {**table.option_sets(), **sets.option_sets(), AUGMENT: AugmentOptions}
@@ -61,4 +62,4 @@ def checked_options(grid: Grid, regression: bool) -> dict[str, dict[str, Any]]:
     # A grid inherits the options of rivals that only another grid uses.
     given = [name for name in grid.options if name in declared or ":" not in name]
     raise_all(f"options: {name!r} is not known; {suggestion(name, declared)}" for name in given if name not in declared)
-    return {name: _checked(grid, name, declared[name], regression) for name in [*(grid.learners or []), *given]}
+    return {name: _checked(grid, name, declared[name], kind) for name in [*(grid.learners or []), *given]}

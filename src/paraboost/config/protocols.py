@@ -3,46 +3,46 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from paraboost.config.schema import Task
+from paraboost.config.schema import TaskConfig
 from paraboost.core.errors import ParaboostError, listing
 from paraboost.core.fingerprint import digest
 from paraboost.core.types import Split
 from paraboost.corpus.clips import Clip
+from paraboost.corpus.spelling import Cells
 from paraboost.corpus.splits import FEWEST_HELD_OUT, ONLY_SPLIT, Splitter, linked_groups
 from paraboost.ingest.settings import Corpus
 from paraboost.tasks.kind import Kind
-from paraboost.tasks.labels import Cells
+from paraboost.training.settings import EXTERNAL
 
 CURVE_SHARES = (0.125, 0.25, 0.5)  # of the training speakers
 DIAGONAL_FOLDS = 5
 
 
 @dataclass(frozen=True)
-class Protocol:
-    name: str  # as in TaskOutcome.protocol
+class Splitting:
+    protocol: str  # as in Study.protocol
     splits: list[Split]
     seed: int
 
 
 @dataclass(frozen=True)
-class Protocols:
+class Splittings:
     """Each list has an item for each of the task's clips."""
 
-    task: Task
+    task: TaskConfig
     kind: Kind
     corpora: dict[str, Corpus]
     clips: list[Clip]
-    homes: list[str]
     classes: list[set[int]]
     column: Callable[[str, str], Cells]
 
-    def main(self, seed: int) -> Protocol:
+    def main(self, seed: int) -> Splitting:
         if self.task.test_on:
             return self._across(self.task.corpus, self.task.test_on, seed)
         return self._within(self.task.corpus, seed)
 
-    def variants(self, main: Protocol) -> Iterator[tuple[str, str, Protocol]]:
-        """Each with its purpose and label, as in `Variant`."""
+    def variants(self, main: Splitting) -> Iterator[tuple[str, str, Splitting]]:
+        """Each with its purpose and label, as in `Study`."""
         task, seed = self.task, main.seed
         if task.test_on and not (task.matrix and len(task.corpus) == 1):  # or else the diagonal is the internal test
             yield "internal", "+".join(task.corpus), self._within(task.corpus, seed)
@@ -59,7 +59,7 @@ class Protocols:
                 yield "curve", f"{share:g}", replace(main, splits=splits)
 
     def _members(self, corpora: Sequence[str]) -> list[int]:
-        return [clip for clip, home in enumerate(self.homes) if home in corpora]
+        return [clip for clip, one in enumerate(self.clips) if one.corpus in corpora]
 
     def _split(self, members: list[int], seed: int, make: Callable[[Splitter], list[Split]]) -> list[Split]:
         splitter = Splitter([self.clips[clip] for clip in members], [self.classes[clip] for clip in members], seed)
@@ -68,12 +68,12 @@ class Protocols:
             for split in make(splitter)
         ]
 
-    def _across(self, trained_on: Sequence[str], tested_on: Sequence[str], seed: int) -> Protocol:
+    def _across(self, trained_on: Sequence[str], tested_on: Sequence[str], seed: int) -> Splitting:
         members = self._members([*trained_on, *tested_on])
-        tested = [place for place, clip in enumerate(members) if self.homes[clip] in tested_on]
-        return Protocol("external", self._split(members, seed, lambda splitter: [splitter.with_test(tested)]), seed)
+        tested = [place for place, clip in enumerate(members) if self.clips[clip].corpus in tested_on]
+        return Splitting(EXTERNAL, self._split(members, seed, lambda splitter: [splitter.with_test(tested)]), seed)
 
-    def _diagonal(self, corpus: str, seed: int) -> Protocol:
+    def _diagonal(self, corpus: str, seed: int) -> Splitting:
         """The matrix's other cells test a whole corpus, so this one does too, in folds, wherever that can be done."""
         members = self._members([corpus])
         has_folds = self.task.folds is not None and not self._by_corpus
@@ -87,27 +87,29 @@ class Protocols:
     def _by_corpus(self) -> bool:
         return self.task.folds == "corpus" and len(self.task.corpora) > 1  # with one corpus it names a column
 
-    def _within(self, corpora: Sequence[str], seed: int) -> Protocol:
+    def _within(self, corpora: Sequence[str], seed: int) -> Splitting:
         folds, members = self.task.folds, self._members(corpora)
         if folds is None or (self._by_corpus and len(corpora) == 1):
             return self._one_split(corpora, seed)
         if self._by_corpus:
-            homes = [self.homes[clip] for clip in members]
-            return Protocol("corpus", self._split(members, seed, lambda splitter: splitter.by_fold(homes)), seed)
+            homes = [self.clips[clip].corpus for clip in members]
+            return Splitting("corpus", self._split(members, seed, lambda splitter: splitter.by_fold(homes)), seed)
         if folds == "speaker":
             self._need_speakers(members, waivable=False)
-            return Protocol("speaker", self._split(members, seed, lambda own: own.by_fold(own.groups)), seed)
+            return Splitting(
+                "speaker", self._split(members, seed, lambda splitter: splitter.by_fold(splitter.groups)), seed
+            )
         if folds.isdecimal():
             return self._numbered_folds(members, int(folds), seed)
         of_emobox = folds == "fold" and all(self.corpora[name].builtin == "ravdess" for name in corpora)
-        return Protocol("emobox" if of_emobox else "column", self._by_column(folds, members, seed), seed)
+        return Splitting("emobox" if of_emobox else "column", self._by_column(folds, members, seed), seed)
 
-    def _numbered_folds(self, members: list[int], count: int, seed: int) -> Protocol:
+    def _numbered_folds(self, members: list[int], count: int, seed: int) -> Splitting:
         self._need_speakers(members, waivable=True)
-        splits = self._split(members, seed, lambda own: own.by_fold(own.numbered_folds(count)))
-        return Protocol("speaker_folds", splits, seed)
+        splits = self._split(members, seed, lambda splitter: splitter.by_fold(splitter.numbered_folds(count)))
+        return Splitting("speaker_folds", splits, seed)
 
-    def _one_split(self, corpora: Sequence[str], seed: int) -> Protocol:
+    def _one_split(self, corpora: Sequence[str], seed: int) -> Splitting:
         """Each corpus is split on its own, so that every one is tested."""
         splits, name = [], "partition"
         for members in (self._members([corpus]) for corpus in corpora):
@@ -116,7 +118,7 @@ class Protocols:
                 name = "held_out"
             splits += self._split(members, seed, Splitter.one_split)
         parts = ([clip for split in splits for clip in getattr(split, part)] for part in ("train", "dev", "test"))
-        return Protocol(name, [Split(ONLY_SPLIT, *parts)], seed)
+        return Splitting(name, [Split(ONLY_SPLIT, *parts)], seed)
 
     def _by_column(self, header: str, members: list[int], seed: int) -> list[Split]:
         cells = self.column(header, "folds")
@@ -125,14 +127,14 @@ class Protocols:
         folds = [str(cells[clip]) for clip in members]
 
         def make(splitter: Splitter) -> list[Split]:
-            if not all(self.corpora[self.homes[clip]].allow_shared_speakers for clip in members):
+            if not all(self.corpora[self.clips[clip].corpus].allow_shared_speakers for clip in members):
                 splitter.refuse_shared(folds)
             return splitter.by_fold(folds)
 
         return self._split(members, seed, make)
 
     def _lacking_speakers(self, members: list[int], *, waivable: bool) -> list[str]:
-        anonymous = {self.homes[clip] for clip in members if self.clips[clip].speaker is None}
+        anonymous = {self.clips[clip].corpus for clip in members if self.clips[clip].speaker is None}
         return sorted(home for home in anonymous if not (waivable and self.corpora[home].speakers))
 
     def _need_speakers(self, members: list[int], *, waivable: bool) -> None:

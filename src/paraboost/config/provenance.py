@@ -14,6 +14,7 @@ from paraboost.config.checked import Experiment
 from paraboost.config.schema import Config
 from paraboost.core.errors import ParaboostError
 from paraboost.core.fingerprint import digest
+from paraboost.corpus.clips import ClipTable
 from paraboost.features.sets import FeatureSettings, feature_set
 
 # A new release of one of these may change a number.
@@ -31,7 +32,7 @@ def versions(libraries: Iterable[str] = _LIBRARIES) -> dict[str, str]:
 def extractor_versions(features: Iterable[FeatureSettings], finds_speech: bool) -> dict[str, str]:
     """Of the libraries that only some feature sets, or the search for speech, use."""
     sets = [feature_set(part.name) for settings in features for part in settings.parts()]
-    libraries = {library for own in sets for library in own.libraries}
+    libraries = {library for described in sets for library in described.libraries}
     if finds_speech:
         libraries.add("onnxruntime")
     found = versions(sorted(libraries))
@@ -53,8 +54,8 @@ def _without_folders(value: Any, start: Path, in_options: bool = False) -> Any:
     """
     if isinstance(value, dict):
         return {
-            _short_name(str(key)): _without_folders(own, start, in_options or str(key).endswith("options"))
-            for key, own in value.items()
+            _short_name(str(key)): _without_folders(item, start, in_options or str(key).endswith("options"))
+            for key, item in value.items()
         }
     if isinstance(value, list | tuple):
         return [_without_folders(item, start, in_options) for item in value]
@@ -76,15 +77,14 @@ def _short_name(text: str) -> str:
 
 
 def run_record(experiment: Experiment) -> dict[str, Any]:
-    data = {
-        name: digest([(c.digest, c.speaker, c.partition) for c in own.clips], own.columns, own.events, own.files_digest)
-        for name, own in experiment.corpora.items()
-    }
+    data = {name: data_digest(table) for name, table in experiment.corpora.items()}
     config = experiment.config
-    features = [system.features for task in experiment.tasks.values() for system in task.systems if system.features]
+    features = [
+        system.features for task in experiment.tasks.values() for system in task.study.systems if system.features
+    ]
     finds_speech = any(config.corpora[name].segment == PAUSES for name in experiment.corpora)
     libraries = versions() | extractor_versions(features, finds_speech) | versions(["snakemake"])
-    systems = {name: [asdict(system) for system in task.systems] for name, task in experiment.tasks.items()}
+    systems = {name: [asdict(system) for system in task.study.systems] for name, task in experiment.tasks.items()}
     return {
         "version": __version__,
         "versions": {"python": platform.python_version(), **libraries},
@@ -95,3 +95,9 @@ def run_record(experiment: Experiment) -> dict[str, Any]:
         "config": public_config(config),
         "systems": _without_folders(systems, config.relative_to),
     }
+
+
+def data_digest(table: ClipTable) -> str:
+    clips = [(clip.digest, clip.speaker, clip.partition) for clip in table.clips]
+    events = [clip.events or [] for clip in table.clips] if table.has_events else None
+    return digest(clips, table.columns, events, table.features_digest or None)

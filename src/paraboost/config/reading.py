@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import yaml
 from pydantic import ValidationError
 
-from paraboost.config.schema import AUGMENT, Config, Grid, Task
+from paraboost.config.schema import AUGMENT, Config, Grid, TaskConfig
 from paraboost.core import limits
 from paraboost.core.errors import ParaboostError, raise_all, suggestion
 from paraboost.core.fingerprint import PACKAGE
@@ -68,7 +68,7 @@ def worded(error: ValidationError, known_keys: Iterable[str] | None = None, with
 def _section_at(place: list[str]) -> type[ConfigSection]:
     if len(place) == 1:
         return Config
-    return Corpus if place[0] == "corpora" else Task if len(place) == 3 else Grid
+    return Corpus if place[0] == "corpora" else TaskConfig if len(place) == 3 else Grid
 
 
 def _refuse_endless_aliases(root: yaml.Node | None, path: Path) -> None:
@@ -177,3 +177,16 @@ def _anchor_names(grid: Grid, folder: Path) -> None:
     for key, value in grid.options.get(AUGMENT, {}).items():
         if isinstance(value, str):
             grid.options[AUGMENT][key] = str((folder / Path(value).expanduser()).absolute())
+
+
+def find_config(
+    name: str | None, results: Path | None = None, data: Path | None = None
+) -> tuple[Path, dict[str, Path]]:
+    """The config file, and the keys that the command line replaces in it."""
+    name = name or ("config.yaml" if Path("config.yaml").exists() else "demo")
+    given = {key: path.absolute() for key, path in (("results", results), ("data", data)) if path}
+    if Path(name).is_file():
+        return Path(name).absolute(), given
+    if name not in PRESETS:
+        raise ParaboostError(f"{name} is neither a config file nor a preset; {suggestion(name, PRESETS)}")
+    return PRESETS[name], {"results": Path("results").absolute()} | given

@@ -37,7 +37,7 @@ class Grid(ConfigSection):
     options: dict[str, dict[str, Any]] = {}
 
 
-class Task(Grid, TargetKeys):
+class TaskConfig(Grid, TargetKeys):
     corpus: OneOrMore[str]
     test_on: AnyNumberOf[str] = []
     folds: str | None = None  # a number, `speaker`, `corpus` or a column
@@ -65,4 +65,4 @@ class Config(ConfigSection):
     seed: int = Field(0, ge=0, lt=2**32)
     name_speakers: bool = False
     corpora: dict[str, Corpus] = Field(min_length=1)
-    tasks: dict[str, Task] = Field(min_length=1)
+    tasks: dict[str, TaskConfig] = Field(min_length=1)

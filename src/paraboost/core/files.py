@@ -1,7 +1,6 @@
 """Writing files whole or not at all."""
 
 import json
-import pickle
 import re
 import shutil
 import uuid
@@ -43,17 +42,6 @@ def write_json(path: Path, value: Any, indent: int | None = None) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
-
-
-def write_record(path: Path, record: Any) -> None:
-    """Pass an object from one job to the next. Nothing that users exchange is stored this way."""
-    with whole(path) as partial, partial.open("wb") as stream:
-        pickle.dump(record, stream, protocol=5)
-
-
-def read_record(path: Path | str) -> Any:
-    with Path(path).open("rb") as stream:
-        return pickle.load(stream)
 
 
 def folder_name(text: str) -> str:

@@ -58,6 +58,8 @@ def folders_digest(*folders: str) -> str:
     """Changes whenever any file in these folders of the package does: a module, a template or a model's weights."""
     hasher = xxhash.xxh3_128()
     for folder in folders:
+        for package in Path(folder).parents:  # importing a folder runs these too
+            hasher.update((PACKAGE / package / "__init__.py").read_bytes())
         for parent, subfolders, names in os.walk(PACKAGE / folder):
             subfolders[:] = sorted(name for name in subfolders if name[0] not in "._")
             for name in sorted(name for name in names if name[0] != "."):

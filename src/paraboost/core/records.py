@@ -1,28 +1,35 @@
-"""Dataclasses as JSON: the settings that a job is given."""
+"""What jobs are given and pass on: settings and choices as JSON, and arrays as `.npz`."""
 
-import os
+import json
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
-from urllib.parse import quote, unquote_to_bytes
 
 import msgspec
+import numpy as np
 
-Settings = TypeVar("Settings")
-
-
-def _path_text(value: object) -> str:
-    if not isinstance(value, Path):
-        raise TypeError(f"{value!r} cannot be written as JSON")
-    return quote(os.fsencode(value))  # a file's name need not be valid Unicode
+Record = TypeVar("Record")
 
 
-def _path_from(_: type, text: str) -> Path:
-    return Path(os.fsdecode(unquote_to_bytes(text)))
+def _plain(value: Any) -> Any:
+    return value.tolist()  # of a NumPy array or number
 
 
-def settings_text(settings: Any) -> bytes:
-    return msgspec.json.encode(settings, enc_hook=_path_text)
+def json_bytes(record: Any) -> bytes:
+    """By the standard library, which unlike msgspec keeps NaN, and names that are not valid Unicode."""
+    return json.dumps(msgspec.to_builtins(record, enc_hook=_plain)).encode()
 
 
-def read_settings(path: Path, kind: type[Settings]) -> Settings:
-    return msgspec.json.decode(path.read_bytes(), type=kind, dec_hook=_path_from)
+def read_record(path: Path, kind: type[Record]) -> Record:
+    return msgspec.convert(json.loads(path.read_bytes()), kind)
+
+
+def write_arrays(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
+    """As `.npz`, whatever the path's ending."""
+    with path.open("wb") as stream:
+        np.savez(stream, **arrays)  # type: ignore[arg-type]
+
+
+def read_arrays(path: Path, wanted: Callable[[str], bool] = bool) -> dict[str, np.ndarray]:
+    with np.load(path) as archive:
+        return {name: archive[name] for name in archive.files if wanted(name)}

@@ -1,8 +1,10 @@
 """Writing CSV files in which text stays text when a spreadsheet opens them."""
 
 import csv
+import io
 import re
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TextIO
@@ -45,3 +47,21 @@ def arff_text(text: str) -> str:
         return text
     escaped = re.sub(r"""([\\'"%])""", r"\\\1", text)
     return "'" + escaped.replace("\n", r"\n").replace("\r", r"\r").replace("\t", r"\t") + "'"
+
+
+def table_bytes(columns: Mapping[str, Sequence[Any]]) -> bytes:
+    """CSV that `read_columns` reads back exactly: numbers keep all their digits, and names need not be Unicode."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(guard, columns))
+    guarded = ([guard(cell) if isinstance(cell, str) else cell for cell in cells] for cells in columns.values())
+    writer.writerows(zip(*guarded, strict=True))
+    return text.getvalue().encode(errors="surrogateescape")
+
+
+def read_columns(path: Path) -> dict[str, list[str | None]]:
+    """The columns of a file that `table_bytes` made. An empty cell is None."""
+    csv.field_size_limit(sys.maxsize)  # a cell may list all the events of a long recording
+    with path.open(encoding="utf-8", errors="surrogateescape", newline="") as stream:
+        columns = zip(*csv.reader(stream), strict=True)
+        return {unguard(header): [unguard(cell) or None for cell in cells] for header, *cells in columns}

@@ -1,8 +1,11 @@
 """The few types and constants that every layer shares."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
+
+FilePath = str | os.PathLike[str]
 
 UNKNOWN = -1  # the class of a clip that has no label
 HOP_SECONDS = 0.01  # from one frame to the next

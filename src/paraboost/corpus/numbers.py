@@ -5,10 +5,13 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from paraboost.corpus.spelling import Cells, text_key
+
 _PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<group>[.,'\u2019\s])\d{3}(?:(?P=group)\d{3})*(?:(?!(?P=group))[.,]\d+)?")
 _CLOCK = re.compile(r"(?:0 days )?(?:(\d{1,4}):)?(\d{1,6}):([0-5]\d(?:[.,]\d+)?)")  # "0 days" is pandas's
+_MISSING_NUMBERS = {"na", "n/a", "nan", "-", "."}
 
 
 def parse_number(text: str | None, decimal: str | None = None) -> float | None:
@@ -51,3 +54,11 @@ def parse_times(cells: Sequence[str | None]) -> list[float | None]:
 def _clock_seconds(text: str) -> float | None:
     clock = _CLOCK.fullmatch(text)
     return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", ".")) if clock else None
+
+
+def numbers_in(cells: Cells) -> tuple[list[float | None], list[str]]:
+    """Each cell's number, and the distinct cells that are neither a number nor missing."""
+    cells = [None if cell is None or text_key(cell) in _MISSING_NUMBERS else cell for cell in cells]
+    values = [value if value is not None and math.isfinite(value) else None for value in parse_numbers(cells)]
+    pairs = zip(cells, values, strict=True)
+    return values, list(dict.fromkeys(cell for cell, value in pairs if cell is not None and value is None))

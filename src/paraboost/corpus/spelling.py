@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 
+from paraboost.core.errors import suggestion
+
 Cells = list[str | None]  # a column; None is an unknown value
 
 
@@ -93,3 +95,7 @@ def merge_spellings(cells: Sequence[str | None], key: Callable[[str], str] = _la
     ranked = sorted(distinct, key=lambda cell: (not cell.endswith(".0"), cell.isascii(), cell))
     spelling = {keys[cell]: unicodedata.normalize("NFC", " ".join(cell.split())) for cell in ranked}
     return [None if cell is None else spelling[keys[cell]] for cell in cells]
+
+
+def suggest_header(name: str, headers: Iterable[str]) -> str:
+    return suggestion(name, dict.fromkeys(headers), header_key)

@@ -1,1 +1,1 @@
-"""Resampling, voting, smoothing, metrics, intervals and feature usage."""
+"""From the table of predictions to all that is said of it: scores, verdict, weaknesses and the report's sections."""

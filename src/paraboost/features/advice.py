@@ -18,7 +18,7 @@ def describe_costs(names: list[str], audio_seconds: float) -> list[str]:
     sets, cores = [feature_set(name) for name in names], available_cores()
     lines = [f"features: {' and '.join(names)}"]
     if audio_seconds > 0:
-        cpu_seconds = audio_seconds * sum(one.cpu_seconds * (1 + one.copies) for one in sets)
+        cpu_seconds = audio_seconds * sum(one.cpu_seconds * (1 + one.default_augment) for one in sets)
         on_cores = "on one core" if cores == 1 else f"on {cores} cores"
         lines[0] += (
             f"; for {_duration(audio_seconds)} of audio, extraction takes {_duration(cpu_seconds / cores)} {on_cores}"

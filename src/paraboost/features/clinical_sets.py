@@ -51,7 +51,7 @@ class Praat(FeatureSet):
     extractor = "paraboost.features.praat"
     acoustic = True
     options = PraatOptions
-    copies = 0  # each would cost as much as the corpus itself
+    default_augment = 0  # each would cost as much as the corpus itself
     width = 30
     cpu_seconds = 0.16
     memory_mb = 300

@@ -21,7 +21,7 @@ class _Combination(FeatureSet):
         self.frames = members[0].frames
         self.shortest_seconds = max(member.shortest_seconds for member in members)
         self.acoustic = all(member.acoustic for member in members)
-        self.copies = min(member.copies for member in members)
+        self.default_augment = min(member.default_augment for member in members)
         self.width = sum(member.width for member in members)
         self.cpu_seconds = sum(member.cpu_seconds for member in members)
         self.memory_mb = sum(member.memory_mb for member in members)

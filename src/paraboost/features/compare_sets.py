@@ -59,7 +59,7 @@ class Frames141(FeatureSet):
     shortest_seconds = 0.025
     acoustic = True
     options = Frames141Options
-    copies = 0
+    default_augment = 0
     width = 141
     cpu_seconds = 0.001
     libraries = ("numba",)

@@ -13,10 +13,9 @@ import numpy as np
 from paraboost.audio.decoding import prepare_samples, read_clip, read_clips
 from paraboost.core.errors import ParaboostError
 from paraboost.core.types import Source
-from paraboost.corpus.clips import NamedSource
 from paraboost.features.assembly import Assembly
+from paraboost.features.conditions import compute_parts
 from paraboost.features.sets import FeatureSettings, feature_set
-from paraboost.features.versions import compute_versions
 from paraboost.features.workers import can_fork, in_order
 
 SAMPLES = "samples"  # the name of audio that came as an array
@@ -32,7 +31,7 @@ class Extractor:
         self.settings, self.parts = settings, settings.parts()
 
     def __call__(self, samples: np.ndarray, name: str = SAMPLES) -> np.ndarray:
-        matrices = compute_versions(samples, self.parts, name)
+        matrices = compute_parts(samples, self.parts, name)
         return self.assembly(matrices)
 
     @cached_property
@@ -52,16 +51,15 @@ def compute_samples(samples: np.ndarray, settings: FeatureSettings, name: str = 
 
 
 def compute_all(
-    sources: Sequence[Source | NamedSource], settings: FeatureSettings, threads: int, remark: Remark | None = None
+    sources: Sequence[Source], settings: FeatureSettings, threads: int, remark: Remark | None = None
 ) -> Iterator[np.ndarray | ParaboostError]:
     """Each source's matrix or its error, in order, with a progress bar on a terminal."""
-    plain = [item.source if isinstance(item, NamedSource) else item for item in sources]
     extractor = Extractor(settings)
 
     def compute(index: int, samples: np.ndarray) -> np.ndarray:
-        return extractor(samples, str(plain[index]))
+        return extractor(samples, str(sources[index]))
 
-    return as_listed(over_clips(compute, plain, extractor.parts, threads, remark), len(plain))
+    return as_listed(over_clips(compute, sources, extractor.parts, threads, remark), len(sources))
 
 
 def over_clips(

@@ -11,10 +11,10 @@ import numpy as np
 from paraboost.core.errors import ParaboostError, raise_all
 from paraboost.core.types import Source
 from paraboost.features.computing import over_clips
+from paraboost.features.conditions import compute_parts
 from paraboost.features.packs import DamagedError, Pack, write_pack
 from paraboost.features.sets import FeatureSettings, feature_set
 from paraboost.features.store import pack_paths, store_name
-from paraboost.features.versions import compute_versions
 
 # What is computed is written at the latest when it is this large or this old, so that a killed job loses little.
 _PACK_BYTES = 32 * 2**20
@@ -67,7 +67,7 @@ def fill_stores(
 
     Parameters
     ----------
-    wanted : each clip's key, its audio, and the resolved settings of its versions; subsets and unions will do
+    wanted : each clip's key, its audio, and its resolved settings in each condition; subsets and unions will do
     progress : called with the share of the work that is done
     has_changed : whether a recording is no longer the one that its key was made from
     store_of : each part's store, for a job whose libraries are not those that the stores were named by
@@ -110,7 +110,7 @@ def _computed(
     keys = list(parts)
 
     def compute(index: int, samples: np.ndarray) -> list[np.ndarray]:
-        return compute_versions(samples, parts[keys[index]], str(sources[keys[index]]))
+        return compute_parts(samples, parts[keys[index]], str(sources[keys[index]]))
 
     one_of_each_set = list({part.name: part for own in parts.values() for part in own}.values())
     for index, matrices in over_clips(compute, [sources[key] for key in keys], one_of_each_set, threads):
@@ -126,8 +126,8 @@ def _fillers(
     parts: dict[str, FeatureSettings] = {}
     keys_by_store: dict[str, set[str]] = defaultdict(set)
     stores_of: dict[str, list[str]] = {}
-    for key, _, versions in wanted:
-        for settings in versions:
+    for key, _, all_settings in wanted:
+        for settings in all_settings:
             if (text := repr(settings)) not in stores_of:
                 own = {store_of(part): part for part in settings.parts()}
                 parts |= own

@@ -13,7 +13,7 @@ class FromFiles(FeatureSet):
 
     from_audio = False
     shortest_seconds = HOP_SECONDS
-    copies = 0
+    default_augment = 0
     cpu_seconds = 0.0
 
     def words(self, settings: FeatureSettings) -> str:

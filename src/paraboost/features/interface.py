@@ -32,7 +32,7 @@ class FeatureSet:
     from_audio: bool = True
     acoustic: bool = False  # whether its features have phonetic meaning
     options: type = NoOptions  # a dataclass, which the config's `options` fills
-    copies: int = 3  # the default for `augment`
+    default_augment: int = 3
     subsets: dict[str, str] = {}  # what may follow the name and a slash, each with its words; see `subset_columns`
 
     # Rough figures, from which jobs are sized.

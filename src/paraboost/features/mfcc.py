@@ -36,7 +36,7 @@ class Mfcc(FeatureSet):
     shortest_seconds = WINDOW_SECONDS
     acoustic = True
     options = MfccOptions
-    copies = 0
+    default_augment = 0
     width = 3 * COEFFICIENTS
     cpu_seconds = 0.001
     libraries = ("librosa", "scipy")

@@ -20,7 +20,7 @@ _RETURN = "return a vector of numbers, or a dict or Series of them"
 
 class OwnFunction(FeatureSet):
     shortest_seconds = 0.01
-    copies = 0
+    default_augment = 0
     width = 1000
     cpu_seconds = 0.05
     memory_mb = 2000

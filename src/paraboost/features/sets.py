@@ -1,5 +1,6 @@
 """The table of feature sets, and the settings that decide a clip's features. Looking a set up imports nothing heavy."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from importlib import import_module
@@ -34,6 +35,7 @@ FEATURE_SETS = {
     "hf:": "paraboost.features.embeddings:Embeddings",
     "files": "paraboost.features.from_files:FromFiles",
 }
+_DECODING_SECONDS = 0.0005  # for a second of audio
 FILES = "files"  # the default where a corpus brings feature files
 
 
@@ -105,8 +107,8 @@ class FeatureSettings:
     rate: int = DEFAULT_RATE
     options: dict[str, Any] = field(default_factory=dict)  # a union lists those of its `members`
     prepare: str = "none"
-    degradation: str | None = None  # "copy1", "copy2", ... or a condition of the robustness test
-    degradation_options: dict[str, Any] = field(default_factory=dict)  # the user's noises and rooms
+    condition: str | None = None  # one of `augment_conditions` or of CONDITIONS; None is the clean audio
+    augment_options: dict[str, Any] = field(default_factory=dict)  # the user's noises and rooms
     identity: str = ""  # a digest of the weights, the user's function or the feature files
 
     @classmethod
@@ -122,18 +124,18 @@ class FeatureSettings:
     def resolved(self) -> "FeatureSettings":
         """These settings with their `identity`, once all that they need is on this machine."""
         settings = replace(self, identity=feature_set(self.name).identify(self))
-        if not any(self.degradation_options.values()):
+        if not any(self.augment_options.values()):
             return settings
         from paraboost.audio.degrading import options_identity
 
-        folders = self.degradation_options | {"identity": options_identity(self.checked_augment_options())}
-        return replace(settings, degradation_options=folders)
+        folders = self.augment_options | {"identity": options_identity(self.augmenting())}
+        return replace(settings, augment_options=folders)
 
-    def checked_augment_options(self) -> "AugmentOptions":
-        """`degradation_options` without the digest of the user's folders, which they also hold."""
+    def augmenting(self) -> "AugmentOptions":
+        """`augment_options` without the digest of the user's folders, which they also hold."""
         from paraboost.audio.degrading import AugmentOptions
 
-        return AugmentOptions(**{key: value for key, value in self.degradation_options.items() if key != "identity"})
+        return AugmentOptions(**{key: value for key, value in self.augment_options.items() if key != "identity"})
 
     def parts(self) -> "list[FeatureSettings]":
         """The settings that are really extracted: those of a subset's whole set, or of a union's members."""
@@ -145,8 +147,13 @@ class FeatureSettings:
 
     def row_at(self, seconds: np.ndarray, rows: int | None = None) -> np.ndarray:
         """The frame centred nearest to each of these times of the clip, and below `rows` if that is given."""
-        if self.degradation:
+        if self.condition:
             from paraboost.audio.degrading import delay_seconds
 
-            seconds = seconds + delay_seconds(self.degradation)
+            seconds = seconds + delay_seconds(self.condition)
         return feature_set(self.name).nearest_rows(seconds, self.rate, rows)
+
+
+def extraction_seconds(settings: Sequence[FeatureSettings], audio_seconds: float) -> float:
+    """Roughly, the CPU time to compute all of these for so much audio."""
+    return audio_seconds * (_DECODING_SECONDS + sum(feature_set(one.name).cpu_seconds for one in settings))

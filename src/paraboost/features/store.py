@@ -28,7 +28,7 @@ _BYSTANDERS = (
 
 def store_key(clip: Clip, from_files: bool) -> str:
     """Features made elsewhere belong to a name and a span of time, not to a sound."""
-    return digest(clip.name, clip.source and clip.source[1:]) if from_files else clip.digest
+    return digest(clip.name, clip.start, clip.end, clip.channel) if from_files else clip.digest
 
 
 def store_name(part: FeatureSettings) -> str:
@@ -39,17 +39,17 @@ def store_name(part: FeatureSettings) -> str:
     if not described.from_audio:
         code = code_digest(*own_modules, without=frozenset(_BYSTANDERS))
         return f"{short_name}-{digest(_FORMAT, part.identity, code)}"
-    words, modules = [short_name], ["paraboost.audio.decoding", "paraboost.features.versions", *own_modules]
+    words, modules = [short_name], ["paraboost.audio.decoding", "paraboost.features.conditions", *own_modules]
     bystanders = set(_BYSTANDERS)
     if part.prepare == UNPREPARED:
         bystanders.add("paraboost.audio.preparing")
     else:
         words.append(part.prepare)
-    if part.degradation is None:
+    if part.condition is None:
         bystanders.add("paraboost.audio.degrading")
-        part = replace(part, degradation_options={})
+        part = replace(part, augment_options={})
     else:
-        words.append(part.degradation)
+        words.append(part.condition)
     libraries = {name: _version(name) for name in (*_DECODER_LIBRARIES, *described.libraries)}
     code = code_digest(*modules, without=frozenset(bystanders))
     readable = re.sub(r"[^\w.+]+", "-", "-".join(words), flags=re.ASCII)[:80]

@@ -39,7 +39,7 @@ SIZES = {
 }
 _LARGEST = SIZES["whisper-turbo"]  # what a model of unknown size is expected to cost
 _WEIGHTS_A_CPU_SECOND = 1.4e9  # that a second of audio passes through
-_MOST_SECONDS_WITH_COPIES = 0.02  # tiny and base. Each copy costs a whole extraction, which is hours for the others
+_MOST_SECONDS_TO_AUGMENT = 0.02  # tiny and base. Each copy costs a whole extraction, which is hours for the others
 _OTHER_CPU_SECONDS = 0.005  # the spectrogram, the convolutions and the pooling
 
 
@@ -66,7 +66,7 @@ class Whisper(Pretrained):
         weights = layers * 12 * size.units**2
         self.width = size.units if self.frames else 2 * (layers + 1) * size.units
         self.cpu_seconds = _OTHER_CPU_SECONDS + weights / _WEIGHTS_A_CPU_SECOND
-        self.copies = 3 if self.cpu_seconds <= _MOST_SECONDS_WITH_COPIES and not self.frames else 0
+        self.default_augment = 3 if self.cpu_seconds <= _MOST_SECONDS_TO_AUGMENT and not self.frames else 0
         self.memory_mb = 300 + 3 * weights // 10**6
 
     def default_layers(self, depth: int) -> int:

@@ -1,31 +1,25 @@
 """Cutting a corpus's rows into pieces: one talker's turns, the speech between pauses, or windows."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
 
 from paraboost.audio.speech import Cut, cut_recording
 from paraboost.core.errors import ParaboostError
 from paraboost.core.types import Event, Source
+from paraboost.corpus.clips import Clip
+from paraboost.corpus.findings import Findings
 from paraboost.corpus.spelling import speaker_key, text_key
 from paraboost.ingest.events.writing import settle
 from paraboost.ingest.file_cache import remembered
-from paraboost.ingest.findings import Findings
 from paraboost.ingest.formats.tiers import TIER_SUFFIXES, Tier, read_rttm, read_tiers, tier_names, tiers_named
 from paraboost.ingest.locating import files_under, match_names
 from paraboost.kernels.threads import thread_map
 
 _RTTM = ".rttm"
 _SILENCE_LABELS = frozenset({"", "sil", "silence", "silent", "<sil>", "sp", "pause", "<p:>"})
-
-
-class Talk(NamedTuple):
-    """A row of the table whose turns are wanted."""
-
-    name: str
-    source: Source
-    speaker: str | None
 
 
 def _tiers_by_recording(path: Path, names: Sequence[str], findings: Findings) -> dict[str, list[Tier]]:
@@ -52,9 +46,9 @@ def _tiers_by_recording(path: Path, names: Sequence[str], findings: Findings) ->
     found, errors = {}, []
     for name, (spelling, *_) in matched.items():
         try:
-            found[name] = read_tiers(own) if isinstance(own := offered[spelling], Path) else own
+            found[name] = read_tiers(offer) if isinstance(offer := offered[spelling], Path) else offer
         except ParaboostError as error:
-            errors.append((own, error))
+            errors.append((offer, error))
     findings.refuse_alike(errors)
     return found
 
@@ -77,10 +71,11 @@ def _talkers_turns(tiers: list[Tier], wanted: Sequence[str] | None, speaker: str
     )
 
 
-def cut_turns(
-    path: Path, tier: Sequence[str] | None, talks: Mapping[int, Talk], findings: Findings
+def _turns_by_row(
+    path: Path, tier: Sequence[str] | None, clips: Sequence[Clip], findings: Findings
 ) -> dict[int, list[Source]]:
     """By row, the talker's turns within it. Turns that overlap are joined."""
+    talks = {clip.row: clip for clip in clips}
     try:
         recordings = _tiers_by_recording(path, [talk.name for talk in talks.values()], findings)
         turns = {
@@ -91,16 +86,16 @@ def cut_turns(
     except ParaboostError as error:
         findings.problems.append(str(error))
         return {}
-    unclear = [talks[row].name for row, own in turns.items() if own is None]
+    unclear = [talks[row].name for row, found in turns.items() if found is None]
     findings.refuse(
         f"{path}: " + (f"no tier is named {' or '.join(map(repr, tier))} in" if tier else "several people talk in"),
         [f"{name} (it has {tier_names(recordings[name])})" for name in dict.fromkeys(unclear)],
         "set `tier` to the talker whose turns are wanted, or to a list of that talker's names",
     )
     return {
-        row: _within(_on_its_channel(talks[row].source, recordings[talks[row].name], own), own)
-        for row, own in turns.items()
-        if own is not None
+        row: _within(_on_its_channel(talks[row].audio, recordings[talks[row].name], found), found)
+        for row, found in turns.items()
+        if found is not None
     }
 
 
@@ -124,10 +119,35 @@ def _within(source: Source, turns: list[Event]) -> list[Source]:
     return [source._replace(start=start, end=end) for start, end in spans if end > start]
 
 
-def cut_all(
-    sources: Sequence[Source], how: str | float, memory: Path | None, threads: int
-) -> list[Cut | ParaboostError]:
-    """The pieces of each source. `memory` serves this one way to cut. No recording is ever held whole."""
+def _piece_namer(rows: Sequence[Clip]) -> Callable[[Clip], str]:
+    """Names a row as the table does, with its talker where several have a row for one recording."""
+    talkers = Counter(name for name, _ in {(clip.name, clip.speaker) for clip in rows})
+
+    def name_of(row: Clip) -> str:
+        name = row.whole or str(row.audio._replace(path=Path(row.name)))
+        return f"{name} ({row.speaker})" if talkers[row.name] > 1 and not row.whole else name
+
+    return name_of
+
+
+def cut_turns(rows: Sequence[Clip], path: Path, tier: Sequence[str] | None, findings: Findings) -> list[Clip]:
+    """A piece for each of the talker's turns, or one that is `speechless` for a row that has none."""
+    turns, name_of = _turns_by_row(path, tier, rows, findings), _piece_namer(rows)
+    pieces = []
+    for row in rows:
+        if row.row in turns:
+            named = row._replace(whole=name_of(row))
+            pieces += [named._replace(source=turn) for turn in turns[row.row]] or [named._replace(speechless=True)]
+    return pieces
+
+
+def cut_pieces(
+    clips: Sequence[Clip], how: str | float, memory: Path | None, threads: int
+) -> tuple[list[Clip], dict[Source, ParaboostError]]:
+    """The clips' pieces, and the errors of those that cannot be read. A row without any piece gets a `speechless` one.
+
+    `memory` is as in `remembered`, and serves this one way to cut. No recording is ever held whole.
+    """
 
     def attempt(source: Source) -> Cut | ParaboostError:
         try:
@@ -135,4 +155,22 @@ def cut_all(
         except ParaboostError as error:
             return ParaboostError(str(error))  # without the traceback, which holds on to the samples
 
-    return remembered(sources, memory, Cut, lambda unknown: thread_map(attempt, unknown, threads))
+    sources = [clip.audio for clip in clips if not clip.speechless]
+    results = remembered(sources, memory, Cut, lambda unknown: thread_map(attempt, unknown, threads))
+    cuts = {source: cut for source, cut in zip(sources, results, strict=True) if isinstance(cut, Cut)}
+    errors = {
+        source: error for source, error in zip(sources, results, strict=True) if isinstance(error, ParaboostError)
+    }
+
+    name_of = _piece_namer(clips)
+    unreadable = {clip.row for clip in clips if clip.audio in errors}
+    pieces: list[Clip] = []
+    for _, parts in groupby((clip for clip in clips if clip.row not in unreadable), key=lambda clip: clip.row):
+        before = len(pieces)
+        for part in parts:
+            cut = Cut([], part.end or 0.0, ()) if part.speechless else cuts[part.audio]
+            named = part._replace(whole=name_of(part), cut_until=cut.end, warnings=part.warnings + cut.remarks)
+            pieces += [named._replace(source=part.audio._replace(start=start, end=end)) for start, end in cut.pieces]
+        if len(pieces) == before:
+            pieces.append(named._replace(source=named.audio._replace(end=cut.end or None), speechless=True))
+    return pieces, errors

@@ -137,3 +137,11 @@ def match_names(wanted: Iterable[str], offered: Iterable[str]) -> tuple[dict[str
             matched |= {name: [name] for name in closest if name in spellings[parts]}
             ambiguous += [name for name in closest if name not in spellings[parts]]
     return matched, ambiguous
+
+
+def track_name(name: str, channel: str | None = None) -> str:
+    """What a TextGrid is named after: a recording, or one of its channels."""
+    if channel is None:
+        return name
+    stem, dot, suffix = name.rpartition(".")
+    return f"{stem}-{channel}{dot}{suffix}" if is_audio(name) else f"{name}-{channel}"

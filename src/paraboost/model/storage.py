@@ -15,19 +15,18 @@ from paraboost import __version__
 from paraboost.core import limits
 from paraboost.core.errors import ParaboostError
 from paraboost.core.files import whole
-from paraboost.model.contents import Member, Study
-from paraboost.model.migration import migrated
-from paraboost.model.predictor import Predictor
+from paraboost.model.migration import arrays_added_since, migrated, stored_kind
+from paraboost.model.saved import Member, SavedModel, TrainingFacts
 from paraboost.model.validation import validate
-from paraboost.tasks.answers import Cutoffs, Decision
-from paraboost.tasks.target import Question
+from paraboost.tasks.outputs import Decision
+from paraboost.tasks.question import Question
+from paraboost.training.combining import Decider
 from paraboost.training.fit import FittedStep
-from paraboost.training.fuse import Combination
-from paraboost.training.system import System
+from paraboost.training.settings import System
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _DESCRIPTION = "model.json"
-_LEARNT_CLIPS = "learnt_clips.npy"
+_LEARNT = ("learnt_clips", "learnt_spans")
 _FAMILIARITY = "familiarity/"
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, msgspec.MsgspecError, EOFError, LookupError),
@@ -55,9 +54,8 @@ class _Member:
 class _Description:
     question: Question
     members: list[_Member]
-    combination: Combination
-    cutoffs: Cutoffs
-    study: Study
+    deciders: dict[str, Decider]
+    study: TrainingFacts
 
 
 def _describe(member: Member) -> _Member:
@@ -68,10 +66,10 @@ def _describe(member: Member) -> _Member:
     return _Member(member.system, member.feature_names, member.decision, steps)
 
 
-def _arrays(predictor: Predictor) -> dict[str, np.ndarray]:
-    arrays = {_LEARNT_CLIPS: predictor.learnt_clips}
-    arrays |= {f"{_FAMILIARITY}{name}.npy": array for name, array in predictor.familiarity.items()}
-    for number, member in enumerate(predictor.members):
+def _arrays(saved: SavedModel) -> dict[str, np.ndarray]:
+    arrays = {f"{name}.npy": getattr(saved, name) for name in _LEARNT}
+    arrays |= {f"{_FAMILIARITY}{name}.npy": array for name, array in saved.familiarity.items()}
+    for number, member in enumerate(saved.members):
         if member.scaling is not None:
             arrays[f"{number}/scaling.npy"] = member.scaling
         for step_number, step in enumerate(member.steps):
@@ -86,12 +84,12 @@ def _entry(name: str) -> zipfile.ZipInfo:
     return entry
 
 
-def save(predictor: Predictor, path: Path) -> None:
+def save(saved: SavedModel, path: Path) -> None:
     """Write a model whole or not at all."""
-    members = [_describe(member) for member in predictor.members]
-    described = _Description(predictor.question, members, predictor.combination, predictor.cutoffs, predictor.study)
+    members = [_describe(member) for member in saved.members]
+    described = _Description(saved.question, members, saved.deciders, saved.facts)
     description = {"format_version": FORMAT_VERSION, "written_by": __version__} | asdict(described)
-    arrays = _arrays(predictor)
+    arrays = _arrays(saved)
     _refuse_oversized("the model", sum(array.nbytes for array in arrays.values()), "use fewer models or iterations")
     with whole(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         archive.writestr(_entry(_DESCRIPTION), json.dumps(description))
@@ -136,7 +134,7 @@ def _read_member(archive: zipfile.ZipFile, number: int, described: _Member) -> M
     return Member(described.system, described.feature_names, steps, described.decision, scaling)
 
 
-def _read(archive: zipfile.ZipFile, path: Path) -> Predictor:
+def _read(archive: zipfile.ZipFile, path: Path) -> SavedModel:
     _refuse_oversized(path, sum(entry.file_size for entry in archive.infolist()), "it is not a model that we wrote")
     described = json.loads(archive.read(_DESCRIPTION))
     if described["format_version"] > FORMAT_VERSION:
@@ -144,35 +142,21 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Predictor:
             f"{path} has format version {described['format_version']}, and paraboost {__version__} reads up to "
             f"{FORMAT_VERSION}; upgrade paraboost"
         )
-    is_first = described["format_version"] == 1
+    added = arrays_added_since(described["format_version"])
     about = msgspec.convert(migrated(described), _Description)
     members = [_read_member(archive, number, member) for number, member in enumerate(about.members)]
-    learnt_clips = np.empty(0, np.int64) if is_first else _read_array(archive, _LEARNT_CLIPS)
+    clips, spans = (added[name] if name in added else _read_array(archive, f"{name}.npy") for name in _LEARNT)
     familiarity = {
         Path(name).stem: _read_array(archive, name) for name in archive.namelist() if name.startswith(_FAMILIARITY)
     }
-    predictor = Predictor(
-        about.question, members, about.combination, about.cutoffs, about.study, learnt_clips, familiarity
-    )
-    validate(predictor)
-    return predictor
+    kind = stored_kind(about.question, [member.decision for member in members])
+    saved = SavedModel(kind, members, about.deciders, about.study, clips, spans, familiarity)
+    validate(saved)
+    return saved
 
 
-def load(path: str | os.PathLike[str]) -> Predictor:
-    """Open a model. This runs no code from the file, and imports no function that it names.
-
-    Parameters
-    ----------
-    path : a `results/<task>/model.paraboost`
-
-    Raises
-    ------
-    ParaboostError if the file is missing, damaged or from a newer release.
-
-    Examples
-    --------
-    >>> load("results/emotion/model.paraboost").predict("new/")  # doctest: +SKIP
-    """
+def read_model(path: str | os.PathLike[str]) -> SavedModel:
+    """Raises ParaboostError if the file is missing, damaged or from a newer release."""
     if not isinstance(path, str | os.PathLike):
         raise ParaboostError(f"{path!r} is not a path; name a results/<task>/model.paraboost")
     try:

@@ -11,13 +11,15 @@ from paraboost.audio.speech import parse_segment
 from paraboost.core import limits
 from paraboost.core.errors import ParaboostError
 from paraboost.core.types import HIGHEST_RATE, LOWEST_RATE
+from paraboost.evaluation.familiarity import check_familiarity
+from paraboost.evaluation.shortcuts import check_probes
 from paraboost.features.sets import FeatureSettings, feature_set
 from paraboost.learners.table import LEARNERS, load_learner
-from paraboost.model.contents import Contents, Member
-from paraboost.model.familiarity import check_familiarity
-from paraboost.tasks.events.smoothing import WIDTHS
-from paraboost.tasks.kinds import KINDS
-from paraboost.training.covariates import covariate_names
+from paraboost.model.saved import Member, SavedModel
+from paraboost.tasks.kind import require
+from paraboost.tasks.task import covariate_names
+from paraboost.training.combining import Decider
+from paraboost.training.settings import COVARIATES, SELECTED, VOICE
 
 
 @dataclass(frozen=True)
@@ -27,12 +29,9 @@ class _Labels:
     target: list[str] = field(default_factory=list)
     relabel: dict[str, str] = field(default_factory=dict)
     exclude: list[str] = field(default_factory=list)
-    typical: str | None = None
-
-
-def _require(holds: object, what: str) -> None:
-    if not holds:
-        raise ValueError(f"its {what} cannot be right")
+    include: list[str] = field(default_factory=list)
+    sensitivity: float = 0
+    specificity: float = 0
 
 
 def _ascending_below(indices: np.ndarray, limit: int) -> bool:
@@ -44,82 +43,88 @@ def _finite(*numbers: float | None) -> bool:
 
 
 def _validate_features(features: FeatureSettings) -> None:
-    _require(LOWEST_RATE <= features.rate <= HIGHEST_RATE, "rate")
-    _require(features.prepare in PREPARATIONS and features.degradation is None, "preparation")
+    require(LOWEST_RATE <= features.rate <= HIGHEST_RATE, "rate")
+    require(features.prepare in PREPARATIONS and features.condition is None, "preparation")
     for part in features.parts():
         options = feature_set(part.name).options
-        _require(vars(msgspec.convert(part.options, options)).keys() == part.options.keys(), "feature options")
+        require(vars(msgspec.convert(part.options, options)).keys() == part.options.keys(), "feature options")
 
 
-def _validate_member(member: Member, model: Contents) -> None:
+def _validate_member(member: Member, model: SavedModel) -> None:
     system, decision, columns = member.system, member.decision, len(member.feature_names)
     sizes = model.kind.step_sizes()
-    _require(system.learner in LEARNERS, "learner")
-    _require(0 <= system.context <= limits.CONTEXT, "context")
-    _require(system.normalise in ("none", "speaker", "corpus"), "normalisation")
+    require(system.learner in LEARNERS, "learner")
+    require(0 <= system.context <= limits.CONTEXT, "context")
+    require(system.normalise in ("none", "speaker", "corpus"), "normalisation")
     if system.features is None:
-        _require(member.feature_names == covariate_names(model.study.covariates), "covariates")
+        require(member.feature_names == covariate_names(model.facts.covariates), "covariates")
     else:
         _validate_features(system.features)
     if member.scaling is not None:
-        _require(member.scaling.shape == (2, columns) and (member.scaling[1] > 0).all(), "scaling")
-    numbers = [*decision.scales, *decision.stops, *(decision.line or ())]
-    _require(_finite(*numbers) and all(scale > 0 for scale in decision.scales), "calibration")
-    _require(decision.line is None or sizes == [2], "line")
-    _require(decision.smoothing in range(1, 10 * max(WIDTHS), 2), "smoothing")
-    _require(len(member.steps) == len(sizes) == len(decision.stops), "number of steps")
-    _require(model.kind.regression or len(decision.scales) == len(sizes), "number of steps")
+        require(member.scaling.shape == (2, columns) and (member.scaling[1] > 0).all(), "scaling")
+    require(_finite(*decision.scales, *decision.stops), "calibration")
+    require(len(member.steps) == len(sizes) == len(decision.stops), "number of steps")
     for step, size, stop in zip(member.steps, sizes, decision.stops, strict=True):
-        _require(_ascending_below(step.present, max(1, size)) and step.models, "classes")
-        _require(step.columns is None or _ascending_below(step.columns, columns), "choice of features")
+        require(_ascending_below(step.present, max(1, size)) and step.models, "classes")
+        require(step.columns is None or _ascending_below(step.columns, columns), "choice of features")
         width = (columns if step.columns is None else len(step.columns)) * (2 * system.context + 1)
         for fitted in step.models:
             load_learner(system.learner).check(fitted, width, len(step.present) if size else 0, stop)
 
 
-def _validate_question(model: Contents) -> None:
-    question, cutoffs = model.question, model.cutoffs
-    _require(question.kind in KINDS, "kind")
+def _validate_question(model: SavedModel) -> None:
+    question = model.question
     count = len(question.classes)
-    _require(len(set(question.classes)) == count <= limits.CLASSES + 1, "classes")
-    _require(question.positive is None or 0 <= question.positive < count == 2, "positive class")
-    _require(_finite(question.threshold, *astuple(cutoffs)), "cutoffs")
-    _require(cutoffs.operating_point is None or question.positive is not None, "operating point")
-    if model.kind.by_frame:
-        _require(0.5 <= (cutoffs.event_threshold or 0) < 1, "event threshold")
-    if not model.kind.regression:
-        _require(min(model.kind.step_sizes()) >= 2, "classes")
-        return
-    _require(count == (0 if question.threshold is None else 2), "classes")
-    reach, error, lowest, highest = cutoffs.reach, cutoffs.typical_error, cutoffs.lowest, cutoffs.highest
-    _require(reach is not None and error is not None and min(reach, error) >= 0, "prediction interval")
-    _require(lowest is not None and highest is not None and lowest <= highest, "range")
+    require(len(set(question.classes)) == count <= limits.CLASSES + 1, "classes")
+    require(question.positive is None or 0 <= question.positive < count == 2, "positive class")
+    require(_finite(question.threshold), "threshold")
+    require(question.metric in model.kind.measures([]), "metric")
 
 
-def _validate_combination(model: Contents) -> None:
-    blends, stack = model.combination.blends, model.combination.stack
+def _validate_decider(decider: Decider, model: SavedModel) -> None:
+    blends, stack, cutoffs = decider.combination.blends, decider.combination.stack, decider.cutoffs
     names = [name for blend in blends for name in blend.weights]
-    _require(sorted(names) == sorted({member.system.name for member in model.members}), "members")
-    _require(len(names) == len(model.members), "members")
-    _require(len(stack) == len(blends) or (len(blends) == 1 and not stack), "weights")
-    _require(_finite(*stack, model.combination.centre), "weights")
+    require(len(set(names)) == len(names) and set(names) <= {member.system.name for member in model.members}, "members")
+    require(len(stack) == len(blends) or (len(blends) == 1 and not stack), "weights")
+    require(_finite(*stack, decider.combination.centre), "weights")
     for weights in (blend.weights.values() for blend in blends):
-        _require(_finite(*weights) and min(weights) >= 0 and sum(weights) > 0, "weights")
+        require(_finite(*weights) and min(weights) >= 0 and sum(weights) > 0, "weights")
+    require(_finite(*astuple(cutoffs)), "cutoffs")
+    require(cutoffs.operating_point is None or model.question.positive is not None, "operating point")
+    model.kind.validate(cutoffs, [member.decision for member in model.members])
 
 
-def validate(model: Contents) -> None:
+def _validate_deciders(model: SavedModel) -> None:
+    names = [member.system.name for member in model.members]
+    used = {name for decider in model.deciders.values() for name in decider.combination.weights}
+    require(sorted(used) == sorted(names), "members")
+    require(next(iter(model.deciders), None) == SELECTED, "members")
+    require(model.deciders.keys() - {SELECTED, *names} in (set(), {VOICE, COVARIATES}), "members")
+    for decider in model.deciders.values():
+        _validate_decider(decider, model)
+
+
+def _validate_facts(model: SavedModel) -> None:
+    facts = model.facts
+    msgspec.convert(facts.labels, _Labels)
+    require(facts.unit in ("clip", "speaker"), "unit")
+    for how in (facts.segment, *facts.other_segments):
+        require(how is None or parse_segment(how), "segments")
+    require(_finite(facts.longest_seconds, facts.training_mean) and facts.seed >= 0, "description of the training data")
+    require(len({len(falls) for falls in facts.bandwidths.values()}) <= 1, "bandwidths")
+    check_probes(facts.probes, model.question)
+    require(model.learnt_clips.ndim == 1 and model.learnt_spans.shape[1:] == (4,), "training clips")
+
+
+def validate(model: SavedModel) -> None:
     """Raise ValueError, but no ParaboostError, unless the model can be run."""
     try:
         _validate_question(model)
-        _validate_combination(model)
+        _validate_deciders(model)
         check_familiarity(model.familiarity)
         for member in model.members:
             _validate_member(member, model)
-        _require(len({features.rate for features, _ in model.feature_sets}) == 1, "rate")
-        msgspec.convert(model.study.labels, _Labels)
-        _require(model.study.unit in ("clip", "speaker"), "unit")
-        for how in (model.study.segment, *model.study.other_segments):
-            _require(how is None or parse_segment(how), "segments")
-        _require(_finite(model.study.longest_seconds, model.study.training_mean), "description of the training data")
+        require(len({features.rate for features, _ in model.feature_sets}) == 1, "rate")
+        _validate_facts(model)
     except ParaboostError as error:  # its cure is meant for a config
         raise ValueError(error.args[0]) from None

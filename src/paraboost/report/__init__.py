@@ -1,1 +1,1 @@
-"""Plots, tables and the page."""
+"""Drawing what the `score` rule wrote: figures, tables as CSV and LaTeX, and the page."""

@@ -1,47 +1,19 @@
 """Feature usage compared between tasks."""
 
 from collections import Counter
-from functools import partial
 from itertools import combinations
 
-import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
-
-from paraboost.report import canvas
-from paraboost.report.canvas import Plot
-from paraboost.report.tables import ResultTable
+from paraboost.evaluation.blocks import Cell, Plot, ResultTable, Row
 
 LISTED = 123  # as in the 2013 paper, for 6373 features
 LISTED_SHARE = 0.1  # at most, so that a small set's two ends stay apart
-DASHES = ("-", "--", ":", "-.")
 Ranking = dict[str, list]  # `names`, `counts` and `phrases`, the most used first; an artefact has no phrase
 
 
 def usage_curves(rankings: dict[str, Ranking]) -> Plot:
-    counts = {task: np.array(ranking["counts"]) for task, ranking in rankings.items()}
+    counts = {task: ranking["counts"] for task, ranking in rankings.items()}
     note = "Sorted separately for each task; 1 is the average feature's use, and a curve ends at the last feature used."
-    return Plot("usage_curves", "Frequency of use of the features", note, partial(_draw_curves, counts))
-
-
-def _draw_curves(counts: dict[str, np.ndarray]) -> Figure:
-    labels = [canvas.short(task, 30) for task in counts]
-    height = max(2.6, 0.19 * len(labels))
-    figure, (axes,) = canvas.panels(1, 1, (5, height), (0.75, 0.5, canvas.inches(labels) + 0.8, 0.15))
-    for at, uses in enumerate(counts.values()):
-        dash, colour = divmod(at, len(canvas.COLOURS))
-        used = uses[uses > 0]
-        ranks, relative = 100 * np.arange(1, len(used) + 1) / len(uses), used / (uses.mean() or 1)
-        axes.plot(ranks, relative, color=canvas.COLOURS[colour], ls=DASHES[dash % len(DASHES)])
-    axes.set(xlabel="% of the task's features, the most used first", ylabel="frequency of use")
-    if any(uses.any() for uses in counts.values()):
-        axes.set_yscale("log")
-        low, high = axes.get_ylim()
-        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
-        axes.yaxis.set(major_formatter=FuncFormatter(lambda use, _: f"{use:g}"), minor_locator=NullLocator())
-    axes.grid(axis="y")
-    axes.legend(axes.lines, labels, loc="upper left", bbox_to_anchor=(1.02, 1), borderaxespad=0)
-    return figure
+    return Plot("usage_curves", "Frequency of use of the features", note, "usage_curves", {"counts": counts})
 
 
 def _ends(ranking: Ranking) -> dict[str, list[str]]:
@@ -61,7 +33,7 @@ def overlap_tables(rankings: dict[str, Ranking]) -> list[ResultTable]:
     pairs = []
     for one, other in combinations(ends, 2):
         if common := features[one] & features[other]:
-            row: list[object] = [one, other]
+            row: list[Cell] = [one, other]
             for end in ("most", "least"):
                 mine, theirs = (common.intersection(ends[task][end]) for task in (one, other))
                 row += [len(mine & theirs), round(len(mine) * len(theirs) / len(common), 1)]
@@ -83,11 +55,11 @@ def _shared(rankings: dict[str, Ranking], ends: dict[str, dict[str, list[str]]],
     members: dict[str, dict[str, str]] = {}
     phrases: dict[str, str] = {}
     for task, ranking in rankings.items():
-        own = dict(zip(ranking["names"], ranking["phrases"], strict=True))
-        members[task] = {name: own[name] for name in ends[task][end] if own[name] is not None}
+        phrase_of = dict(zip(ranking["names"], ranking["phrases"], strict=True))
+        members[task] = {name: phrase_of[name] for name in ends[task][end] if phrase_of[name] is not None}
         times.update(members[task].keys())
         phrases |= members[task]
-    rows = [
+    rows: list[Row] = [
         [name, count, ", ".join(task for task in members if name in members[task]), phrases[name]]
         for name, count in times.most_common()
         if count > 1

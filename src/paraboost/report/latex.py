@@ -9,6 +9,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from paraboost.core.latex import escaped, script_advice
+from paraboost.core.words import one_line
+
 # Widths are in ems of the table's 8-point font.
 LINE_WIDTH = 40.0  # the 345 points of LaTeX's `article` class
 COLUMN_GAP = 1.0
@@ -17,29 +20,6 @@ LONGEST_WORD = 14  # characters; a longer word may break anywhere
 MOST_FLOAT_LINES = 45
 LETTER_WIDTHS = dict.fromkeys("fijlrstI .,:;'!-()[]", 0.4) | dict.fromkeys("0123456789", 0.5)
 LETTER_WIDTHS |= dict.fromkeys("mw%+<>=&#@\N{MINUS SIGN}", 0.84) | dict.fromkeys("MW\N{HORIZONTAL ELLIPSIS}", 1.05)
-
-ESCAPES = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}"}  # after `\\`, [ and * are commands
-    | {"\N{EN DASH}": "--", "\N{MINUS SIGN}": "$-$", "\N{HORIZONTAL ELLIPSIS}": r"\dots{}"}
-    | {"\N{GREATER-THAN OR EQUAL TO}": r"$\geq$", "\N{LESS-THAN OR EQUAL TO}": r"$\leq$"}
-)
-BEYOND_LATIN = re.compile("[^\x00-\u017f\u2010-\u2027]")
-
-
-def one_line(text: str) -> str:
-    return "".join(" " if unicodedata.category(character) in ("Cc", "Zl", "Zp") else character for character in text)
-
-
-def escaped(text: str) -> str:
-    return one_line(text).translate(ESCAPES)
-
-
-def script_advice(source: str) -> str:
-    """A comment for a file with letters that pdfLaTeX cannot set, or nothing."""
-    advice = "% Some text is not in the Latin script: use XeLaTeX or LuaLaTeX, with a font that has it.\n"
-    return advice if BEYOND_LATIN.search(source) else ""
 
 
 def latex_table(caption: str, label: str, header: list[str], rows: list[list[str]], numeric: list[bool]) -> str:

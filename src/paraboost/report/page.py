@@ -1,28 +1,30 @@
-"""Writing report.html, scores.csv and the files that compare tasks."""
+"""Writing report.html, and the files that compare tasks."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from paraboost.core.files import read_json, whole
-from paraboost.core.spreadsheet import write_csv
+from paraboost.evaluation.files import TASK_PAGE
 
 FIGURES, TABLES = "figures", "tables"
 ACROSS = "_across_tasks"  # beside the tasks' folders
-SUMMARY = Path("_page/summary.json")  # in a task's folder: all that the page needs of it
-SCORE_SETTINGS = ("features", "context", "normalise", "resample", "learner")
-SCORE_COLUMNS = ("task", "system", *SCORE_SETTINGS, "partition", "metric", "value", "low", "high")
 
 
-def write_page(task_folders: dict[str, Path], run: dict[str, Any], folder: Path) -> None:
-    """`run` has `version`, `versions`, `data_digest`, `seed`, `synthetic_tasks` and, if any failed, `failed_tasks`."""
-    tasks = {name: read_json(task_folder / SUMMARY) for name, task_folder in task_folders.items()}
-    rows = ([name, *row] for name, task in tasks.items() for row in task["scores"])
-    write_csv(folder / "scores.csv", SCORE_COLUMNS, rows)
-    blocks = _across_tasks({name: task["usage"] for name, task in tasks.items() if task["usage"]}, folder / ACROSS)
+def write_page(drawn: Mapping[str, Path], rankings: dict[str, Any], run: dict[str, Any], folder: Path) -> None:
+    """Write report.html, and the files that compare tasks.
+
+    Parameters
+    ----------
+    drawn : each task's folder, as `draw_task` left it
+    rankings : the `usage_ranking` of each task that has one
+    run : `version`, `versions`, `data_digest`, `seed`, `synthetic_tasks` and, if any failed, `failed_tasks`
+    """
+    tasks = {name: read_json(task_folder / TASK_PAGE) for name, task_folder in drawn.items()}
+    blocks = _across_tasks(rankings, folder / ACROSS)
+    page = _render(tasks=tasks, across=blocks, across_folder=ACROSS, run={"failed_tasks": []} | run)
     with whole(folder / "report.html") as partial:
-        partial.write_text(
-            _render(tasks=tasks, across=blocks, across_folder=ACROSS, run={"failed_tasks": []} | run), encoding="utf-8"
-        )
+        partial.write_text(page, encoding="utf-8")
 
 
 def _across_tasks(rankings: dict[str, Any], folder: Path) -> list[dict[str, Any]]:
@@ -30,7 +32,7 @@ def _across_tasks(rankings: dict[str, Any], folder: Path) -> list[dict[str, Any]
         return []
     # Imported late, so that a run of one task writes its page without loading matplotlib.
     from paraboost.report import across
-    from paraboost.report.canvas import drawing, figure_block
+    from paraboost.report.figures import drawing, figure_block
     from paraboost.report.tables import save_table, table_block
 
     plot, tables = across.usage_curves(rankings), across.overlap_tables(rankings)

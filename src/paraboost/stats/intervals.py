@@ -106,7 +106,6 @@ class Bootstrap:
         present = np.flatnonzero(np.bincount(speakers))
         block_of = np.zeros(speakers.max() + 1, np.int64)
         block_of[present] = np.random.default_rng(seed).permutation(len(present)) % MOST_BLOCKS
-        self.block_of = block_of  # by speaker
         self.blocks = block_of[speakers]  # by unit
         self.count = min(len(present), MOST_BLOCKS)
         self.multiplicities = _multiplicities(self.count, seed)
@@ -119,10 +118,13 @@ class Bootstrap:
         sums = self._by_class(truth, right)
         return {int(label): self._mean_ratio(sums[..., [label]]) for label in np.flatnonzero(sums[:, 1].any(axis=0))}
 
-    def ratio(self, speakers: np.ndarray, counts: np.ndarray) -> Resampled:
-        """The mean over classes of one total over another. `counts` is (items, 2, classes), with a speaker an item."""
+    def ratio(self, units: np.ndarray, counts: np.ndarray) -> Resampled:
+        """The mean over classes of one total over another.
+
+        `counts` is (items, 2, classes), and `units` holds one unit of each item.
+        """
         sums = np.zeros((self.count, *counts.shape[1:]))
-        np.add.at(sums, self.block_of[speakers], counts)
+        np.add.at(sums, self.blocks[units], counts)
         return self._mean_ratio(sums)
 
     def share(self, flags: np.ndarray, among: np.ndarray | None = None) -> Resampled:

@@ -145,3 +145,8 @@ def event_counts(truth: list[list[Event]], predicted: list[list[Event]]) -> np.n
 def event_f1(truth: list[list[Event]], predicted: list[list[Event]]) -> float:
     """The mean F1 of the event classes present in `truth`. Both arguments hold a list for each clip."""
     return float(defined_mean(ratio(*event_counts(truth, predicted).sum(axis=0))))
+
+
+def distinct(numbers: np.ndarray) -> list[int]:
+    """The distinct values among small whole numbers, in order. Counting is faster than `np.unique`, which sorts."""
+    return np.flatnonzero(np.bincount(numbers)).tolist() if len(numbers) else []

@@ -1,1 +1,1 @@
-"""The kinds of task. Each owns its labels, dev score, decision, metrics and columns."""
+"""A class for each kind of task, which reads its labels, learns, decides and is scored. Nothing else tests a kind."""

@@ -25,9 +25,3 @@ class TargetKeys(ConfigSection):
     @property
     def on_events(self) -> bool:
         return self.target == [EVENTS]
-
-    @property
-    def operating_point(self) -> tuple[str, float] | None:
-        if self.sensitivity is not None:
-            return "sensitivity", self.sensitivity
-        return None if self.specificity is None else ("specificity", self.specificity)

@@ -1,17 +1,20 @@
 """What the kinds share in reading labels: renaming them, leaving some out, and numbering the classes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import combinations
 from string import digits
+from typing import TYPE_CHECKING, NamedTuple
 
 from paraboost.core import limits
 from paraboost.core.errors import ParaboostError, listing, nearest, raise_all, suggestion
-from paraboost.core.types import UNKNOWN
-from paraboost.corpus.spelling import Renaming, cased_key, merge_spellings, text_key
-from paraboost.tasks.keys import TargetKeys
+from paraboost.core.types import Event
+from paraboost.corpus.clips import Clip
+from paraboost.corpus.spelling import Cells, Renaming, cased_key, merge_spellings, text_key
 
-Cells = list[str | None]
+if TYPE_CHECKING:  # pydantic is slow to import
+    from paraboost.tasks.keys import TargetKeys
+
 _SLIP_OF_THE_PEN = 0.8  # how alike two spellings must be
 _SYNONYM = 0.7  # the same for two names of one class: `anger` and `angry` reach 0.8
 _STEM_LETTERS = 3
@@ -20,7 +23,7 @@ _STEM_LETTERS = 3
 class Vocabulary:
     """Applies `relabel`, then `include` and `exclude`, whatever the labels' case, unless `relabel` tells it apart."""
 
-    def __init__(self, keys: TargetKeys, labels: Iterable[str]) -> None:
+    def __init__(self, keys: "TargetKeys", labels: Iterable[str]) -> None:
         self.keys, self._renaming = keys, Renaming(keys.relabel)
         labels = sorted(set(labels))
         self.found = {cased_key(label): label for label in labels}
@@ -46,9 +49,13 @@ class Vocabulary:
         for label in self.found.values():
             if self.keeps([label]):
                 spellings[text_key(label), self.names[label]].append(label)
-        alike = [own for own in spellings.values() if len(own) > 1]
+        alike = [written for written in spellings.values() if len(written) > 1]
         # Where `relabel` writes one as the other, the user has said so.
-        return [own for own in alike if not (self.names[own[0]] in own and self.keys.relabel.keys() & set(own))]
+        return [
+            written
+            for written in alike
+            if not (self.names[written[0]] in written and self.keys.relabel.keys() & set(written))
+        ]
 
     def unmatched(self) -> list[str]:
         """The labels in the config that no clip has. One that looks like a slip of the pen is refused."""
@@ -77,6 +84,45 @@ class Vocabulary:
                 )
 
 
+class Relabelled(NamedTuple):
+    """A table's labels once `relabel`, `include` and `exclude` have been applied."""
+
+    kept: list[int]  # the places of the clips that stay
+    clips: list[Clip]  # those, with their events renamed
+    columns: list[Cells]  # the target's cells for them; none for events
+    vocabulary: Vocabulary
+
+
+def relabelled(
+    keys: "TargetKeys", clips: Sequence[Clip], column: Callable[[str], Cells], always_kept: Collection[int] = ()
+) -> Relabelled:
+    """A clip in `always_kept` loses only its label. An event that is left out becomes background."""
+    if keys.on_events:
+        vocabulary = Vocabulary(keys, (event.label for clip in clips for event in clip.events or []))
+        names = {label: name for label, name in vocabulary.names.items() if vocabulary.keeps([label])}
+        return Relabelled(list(range(len(clips))), with_events_renamed(clips, names), [], vocabulary)
+
+    rows = list(zip(*map(column, keys.target), strict=True))
+    vocabulary = Vocabulary(keys, (cell for row in rows for cell in row if cell is not None))
+    is_wanted = {row: vocabulary.keeps(row) for row in set(rows)}
+    kept = [place for place, row in enumerate(rows) if is_wanted[row] or place in always_kept]
+    columns = [
+        [vocabulary.renamed(rows[place][step]) if is_wanted[rows[place]] else None for place in kept]
+        for step in range(len(keys.target))
+    ]
+    without_events = [clips[place]._replace(events=None) for place in kept]  # they are another task's labels
+    return Relabelled(kept, without_events, columns, vocabulary)
+
+
+def with_events_renamed(clips: Sequence[Clip], names: Mapping[str, str]) -> list[Clip]:
+    """Events that `names` lacks are left out."""
+
+    def renamed(events: list[Event]) -> list[Event]:
+        return [event._replace(label=names[event.label]) for event in events if event.label in names]
+
+    return [clip if clip.events is None else clip._replace(events=renamed(clip.events)) for clip in clips]
+
+
 def likely_synonyms(names: Iterable[str], others: Sequence[str]) -> dict[str, str]:
     """For each name that seems to be another spelling of one of `others`, that one."""
     synonyms = {}
@@ -101,11 +147,6 @@ def classes_of(labels: Iterable[str | None], what: str, fewest: int = 2) -> list
     return classes
 
 
-def numbered(labels: Sequence[str | None], classes: list[str]) -> list[int]:
-    numbers: dict[str | None, int] = {label: number for number, label in enumerate(classes)}
-    return [numbers.get(label, UNKNOWN) for label in labels]
-
-
 _NEEDS = {
     "kind": "one column as the target",
     "typical": "two columns as the target",
@@ -117,6 +158,6 @@ _NEEDS = {
 }
 
 
-def refuse_keys_but(keys: TargetKeys, *understood: str) -> None:
+def refuse_keys_but(keys: "TargetKeys", *understood: str) -> None:
     misplaced = [key for key in _NEEDS if key not in understood and getattr(keys, key) is not None]
     raise_all(f"{key}: it needs {_NEEDS[key]}; remove it" for key in misplaced)

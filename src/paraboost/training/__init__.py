@@ -1,1 +1,1 @@
-"""Resampling, fitting, voting, fusing and selecting, each named after the rule that calls it."""
+"""From features to the table of predictions: resampling, fitting, voting and selecting."""

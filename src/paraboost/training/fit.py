@@ -5,17 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from paraboost.audio.degrading import copy_names
+from paraboost.audio.degrading import CLEAN
 from paraboost.core.examples import Examples
 from paraboost.core.types import UNKNOWN
 from paraboost.learners.interface import REGRESSION, Model, Training
 from paraboost.learners.table import load_learner
 from paraboost.tasks.kind import Kind
-from paraboost.tasks.tally import Tally
-from paraboost.training.augment import versions_drawn
+from paraboost.tasks.outputs import Tally
 from paraboost.training.inputs import Inputs, StoredInputs
 from paraboost.training.resample import Draw, draw_steps
-from paraboost.training.system import CLEAN, System
+from paraboost.training.settings import System
 from paraboost.training.top_features import keeping, top_columns
 
 StepStops = Sequence[Sequence[float]]  # the stops wanted of each step
@@ -39,20 +38,16 @@ def _tally(kind: Kind, margins: np.ndarray, present: np.ndarray, outputs: int, i
         margins = kind.pool_frames(margins, inputs.starts, inputs.sizes)
     sums = np.full((len(inputs.sizes), outputs), -np.inf, np.float32)
     sums[:, present] = margins.sum(axis=0, dtype=np.float64)
-    if kind.by_frame or kind.regression:
-        return Tally(len(margins), sums, np.zeros((0, outputs), np.int16))
-    cells = np.arange(len(sums)) * outputs + present[margins.argmax(axis=2)]
-    votes = np.bincount(cells.ravel(), minlength=sums.size).astype(np.int16)
-    return Tally(len(margins), sums, votes.reshape(sums.shape))
+    return Tally(len(margins), sums, kind.votes(margins, present, outputs))
 
 
 def tallies(
     kind: Kind, system: System, steps: Sequence[FittedStep], stops: StepStops, inputs: Inputs, threads: int
 ) -> Iterator[Tally]:
     """Every stop of the first step, then of the second."""
-    for step, own_stops, classes in zip(steps, stops, kind.step_sizes(), strict=True):
+    for step, step_stops, classes in zip(steps, stops, kind.step_sizes(), strict=True):
         examples = keeping(inputs.examples, step.columns)
-        for margins in load_learner(system.learner).logits(step.models, examples, own_stops, threads):
+        for margins in load_learner(system.learner).logits(step.models, examples, step_stops, threads):
             yield _tally(kind, margins, step.present, max(1, classes), inputs)
 
 
@@ -64,6 +59,20 @@ def _examples_of_units(units: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return np.repeat((np.cumsum(sizes) - sizes)[units] - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
 
 
+def conditions_drawn(system: System, units: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The units that a model learns from, given those that the sampler drew for it, and the condition of each.
+
+    A condition is a place in `system.training_conditions`, so 0 is the clean clip. `seed` is the model's own.
+    A lone model learns from every condition. Each of several learns from each clip clean and in one more, drawn clip by
+    clip so that every model meets every distortion. That halves the cost, and suits clean audio better.
+    """
+    if system.models == 1 or not system.augment:
+        conditions = np.arange(system.augment + 1)
+        return np.tile(units, len(conditions)), np.repeat(conditions, len(units))
+    augmented = 1 + np.random.default_rng(seed).permutation(len(units)) % system.augment
+    return np.tile(units, 2), np.concatenate([np.zeros_like(augmented), augmented])
+
+
 class Fitter:
     """A system and the clips that it learns from."""
 
@@ -71,28 +80,33 @@ class Fitter:
         self, stored: StoredInputs, clips: Sequence[int], draws: list[Draw] | None, threads: int, progress: Progress
     ) -> None:
         """Without `draws`, they are made here."""
-        self.stored, self.task, self.system, self.clips = stored, stored.task, stored.system, clips
+        self.stored = stored
+        self.task = stored.task
+        self.system = stored.system
+        self.clips = clips
         self.draws = draw_steps(stored, clips, threads) if draws is None else draws
-        self.threads, self.progress = threads, progress
+        self.threads = threads
+        self.progress = progress
 
     def fit(self, models: Sequence[int], stops: StepStops, *, shuffled: bool = False) -> list[FittedStep]:
         """Fit the models with these numbers. With `shuffled` labels they show what chance alone would use."""
-        inputs, fitted = self.stored.of(self.clips, [CLEAN, *copy_names(self.system.augment)]), []
-        for step, own_stops in enumerate(stops):
+        inputs = self.stored.of(self.clips, self.system.training_conditions)
+        fitted = []
+        for step, step_stops in enumerate(stops):
             training, present = self._training(inputs, step, models)
             if shuffled:  # moving the rows rather than the labels keeps each draw's class counts
-                order = np.random.default_rng(self.task.seed).permutation(len(training.labels))
+                order = np.random.default_rng(self.task.settings.seed).permutation(len(training.labels))
                 training = replace(training, examples=training.examples.take(order))
-            columns = top_columns(training, self.system.top_k, self.task.seed) if self.system.top_k else None
+            columns = top_columns(training, self.system.top_k, self.task.settings.seed) if self.system.top_k else None
             training = replace(training, examples=keeping(training.examples, columns))
-            own = load_learner(self.system.learner).fit(training, self.system.learner_options, own_stops)
-            fitted.append(FittedStep(present, columns, own))
+            learnt = load_learner(self.system.learner).fit(training, self.system.learner_options, step_stops)
+            fitted.append(FittedStep(present, columns, learnt))
         return fitted
 
     def tallies(
-        self, steps: Sequence[FittedStep], stops: StepStops, clips: Sequence[int], version: str = CLEAN
+        self, steps: Sequence[FittedStep], stops: StepStops, clips: Sequence[int], condition: str = CLEAN
     ) -> Iterator[Tally]:
-        return tallies(self.task.kind, self.system, steps, stops, self.stored.of(clips, [version]), self.threads)
+        return tallies(self.task.kind, self.system, steps, stops, self.stored.of(clips, [condition]), self.threads)
 
     def usage(self, steps: Sequence[FittedStep]) -> np.ndarray:
         """(2, models, features) of a boosted system: how often each feature was used, and the loss that it removed."""
@@ -123,31 +137,30 @@ class Fitter:
         else:
             everything = [np.arange(len(draw.rows))] * len(models)
             training = replace(bare, examples=Examples.of(draw.rows), labels=draw.row_labels, draws=everything)
-        if self.task.kind.regression:
-            return training, np.zeros(1, np.int64)
-        present, compact = np.unique(training.labels, return_inverse=True)
-        return replace(training, labels=compact, classes=len(present)), present
+        return self.task.kind.for_learner(training)
 
     def _from_clips(self, bare: Training, inputs: Inputs, step: int, models: Sequence[int]) -> Training:
-        """The examples of the units that have a label in this step, in every version."""
-        truth, versions, indices = self.task.truth(self.clips), self.system.augment + 1, self.draws[step].indices
+        """The examples of the units that have a label in this step, in every condition."""
+        truth = self.task.clip_truth(self.clips)
+        conditions = len(self.system.training_conditions)
+        indices = self.draws[step].indices
         labels = self.task.kind.step_labels(truth.labels)[step]
         known = np.flatnonzero(labels != UNKNOWN)
-        in_all_versions = (len(labels) * np.arange(versions)[:, None] + known).ravel()
-        sizes = inputs.sizes[in_all_versions]
+        in_all_conditions = (len(labels) * np.arange(conditions)[:, None] + known).ravel()
+        sizes = inputs.sizes[in_all_conditions]
 
         def by_example(by_unit: np.ndarray) -> np.ndarray:
-            return np.repeat(np.tile(by_unit[known], versions), sizes)
+            return np.repeat(np.tile(by_unit[known], conditions), sizes)
 
         def drawn(model: int, seed: int) -> np.ndarray:
-            units, version = versions_drawn(self.system, indices[model % len(indices)], seed)
-            return _examples_of_units(version * len(known) + units, sizes)
+            units, condition = conditions_drawn(self.system, indices[model % len(indices)], seed)
+            return _examples_of_units(condition * len(known) + units, sizes)
 
         # Clips that share a decision share one weight, or a person with many recordings would dominate.
-        owners = self.task.units(self.clips).owners
+        owners = self.task.truth(self.clips).owners
         return replace(
             bare,
-            examples=inputs.examples.take(_examples_of_units(in_all_versions, inputs.sizes)),
+            examples=inputs.examples.take(_examples_of_units(in_all_conditions, inputs.sizes)),
             labels=by_example(labels if truth.values is None else truth.values),
             draws=[drawn(model, seed) for model, seed in zip(models, bare.seeds, strict=True)],
             weights=None if owners is None else by_example(1 / np.bincount(owners)[owners]),

@@ -22,7 +22,7 @@ def top_columns(training: Training, count: int, seed: int) -> np.ndarray | None:
         return None
     order = np.random.default_rng(seed).permutation(len(training.labels))
     by_class = [order[training.labels[order] == label] for label in range(training.classes)] or [order]
-    sample = np.sort(np.concatenate([own[: _MOST_EXAMPLES // len(by_class)] for own in by_class]))
+    sample = np.sort(np.concatenate([members[: _MOST_EXAMPLES // len(by_class)] for members in by_class]))
     ranking = replace(
         training,
         balanced=True,

@@ -4,39 +4,36 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from paraboost.core.spans import even_spans
 from paraboost.core.types import HOP_SECONDS
-from paraboost.features.sets import FeatureSettings, feature_set
+from paraboost.features.sets import FeatureSettings, extraction_seconds, feature_set
+from paraboost.learners.samplers import SAMPLERS
 from paraboost.learners.table import learner
-from paraboost.training.augment import mean_versions
-from paraboost.training.samplers import SAMPLERS
-from paraboost.training.system import System
-from paraboost.training.task import TaskData
-from paraboost.workflow.layout import Needs
+from paraboost.tasks.task import Task
+from paraboost.training.fit import conditions_drawn
+from paraboost.training.settings import System
+from paraboost.workflow.layout import Resources
 
 MOST_THREADS = 8
 JOB_SECONDS = 240  # of one core: long enough to dwarf a job's start, and short enough to spread over a cluster
 _SECONDS_A_THREAD = 4  # a shorter job does better beside another than spread over the cores
 _BASE_MB = 700  # the interpreter, its libraries and numba's compiler
 _SAFETY = 5  # a node may be slower, and a job that is killed at its limit is all lost
-_DECODING_SECONDS = 0.0005  # for a second of audio
 
 
-def needs(seconds: float, megabytes: float, most_threads: int = 1) -> Needs:
+def resources_for(seconds: float, megabytes: float, most_threads: int = 1) -> Resources:
     threads = max(1, min(most_threads, math.ceil(seconds / _SECONDS_A_THREAD)))
-    return Needs(threads, _BASE_MB + math.ceil(megabytes), 5 + math.ceil(_SAFETY * seconds / 60))
+    return Resources(threads, _BASE_MB + math.ceil(megabytes), 5 + math.ceil(_SAFETY * seconds / 60))
 
 
-def extraction_seconds(versions: Sequence[FeatureSettings], audio_seconds: float) -> float:
-    return audio_seconds * (_DECODING_SECONDS + sum(feature_set(version.name).cpu_seconds for version in versions))
-
-
-def extraction_needs(versions: Sequence[FeatureSettings], clip_seconds: Sequence[float], rate: int) -> Needs:
-    """With no versions, those of measuring the recordings."""
-    seconds = extraction_seconds(versions, sum(clip_seconds))
-    longest = sum(sorted(clip_seconds)[-needs(seconds, 0, MOST_THREADS).threads :])
-    models_mb = max((feature_set(version.name).memory_mb for version in versions), default=0)
-    return needs(seconds, models_mb + longest * rate * 4e-5, MOST_THREADS)
+def extraction_resources(settings: Sequence[FeatureSettings], clip_seconds: Sequence[float], rate: int) -> Resources:
+    """With none, those of measuring the recordings."""
+    seconds = extraction_seconds(settings, sum(clip_seconds))
+    longest = sum(sorted(clip_seconds)[-resources_for(seconds, 0, MOST_THREADS).threads :])
+    models_mb = max((feature_set(one.name).memory_mb for one in settings), default=0)
+    return resources_for(seconds, models_mb + longest * rate * 4e-5, MOST_THREADS)
 
 
 @dataclass(frozen=True)
@@ -50,18 +47,18 @@ class SystemCost:
     units_mb: float  # of one copy of its probabilities
 
     @classmethod
-    def of(cls, task: TaskData, system: System, files_width: int) -> "SystemCost":
-        clips, outputs = len(task.target.labels), max(1, *task.kind.step_sizes())
-        rows = sum(task.seconds) / HOP_SECONDS if system.on_frames else clips
-        columns = len(task.covariates)
+    def of(cls, task: Task, system: System, files_width: int) -> "SystemCost":
+        outputs = max(1, *task.kind.step_sizes())
+        rows = sum(clip.seconds for clip in task.clips) / HOP_SECONDS if system.on_frames else len(task.clips)
+        columns = len(task.settings.covariates)
         if system.features:
-            described = feature_set(system.features.name)
-            columns = described.width if described.from_audio else files_width
+            columns = feature_set(system.features.name).width if system.hears_audio else files_width
         width = min(columns, system.top_k or columns) * (2 * system.context + 1)
-        drawn = rows * SAMPLERS[system.resample].growth * mean_versions(system)
+        conditions = len(conditions_drawn(system, np.arange(1), 0)[0])
+        drawn = rows * SAMPLERS[system.resample].growth * conditions
         seconds, megabytes = learner(system.learner).cost(system.learner_options, drawn, width, outputs)
         held = rows * (system.augment + 1) * columns * 12 + rows * outputs * 12 * system.models + 3e6 * system.models
-        units = rows if task.kind.by_frame else clips
+        units = int(task.kind.unit_counts(task.clips).sum())
         return cls(system, len(task.splits), seconds, held / 1e6 + megabytes, units * outputs * 8 / 1e6)
 
     def model_batches(self) -> list[range]:
@@ -73,19 +70,19 @@ class SystemCost:
         """Quick splits share a job, which then starts Python and reads the features once."""
         return even_spans(self.splits, math.ceil(self.splits * self.system.models * self.model_seconds / JOB_SECONDS))
 
-    def fitting(self, splits: int, models: int) -> Needs:
+    def fitting(self, splits: int, models: int) -> Resources:
         """Threads take a split each or, if there is only one, share it."""
         most = min(MOST_THREADS, splits if splits > 1 else models if self.system.boosted else MOST_THREADS)
         seconds = splits * models * self.model_seconds
-        return needs(seconds, self.megabytes * min(splits, needs(seconds, 0, most).threads), most)
+        return resources_for(seconds, self.megabytes * min(splits, resources_for(seconds, 0, most).threads), most)
 
-    def making_rows(self) -> Needs:
-        return needs(self.megabytes / 10, self.megabytes, MOST_THREADS)
+    def making_rows(self) -> Resources:
+        return resources_for(self.megabytes / 10, self.megabytes, MOST_THREADS)
 
-    def voting(self) -> Needs:
-        return needs(5 * self.units_mb, 12 * self.units_mb)
+    def voting(self) -> Resources:
+        return resources_for(5 * self.units_mb, 12 * self.units_mb)
 
 
-def together(parts: Sequence[Needs]) -> Needs:
+def together(parts: Sequence[Resources]) -> Resources:
     """For a job that does these one after another."""
-    return Needs(max(p.threads for p in parts), max(p.memory_mb for p in parts), sum(p.minutes for p in parts))
+    return Resources(max(p.threads for p in parts), max(p.memory_mb for p in parts), sum(p.minutes for p in parts))

@@ -5,11 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from paraboost.config.checking import BUILTINS_FOLDER, RECORDINGS_FOLDER
+from paraboost.core.checksums import SUFFIX, is_intact
 from paraboost.core.files import PARTIAL_PREFIX, read_json, remove, whole, write_json
-from paraboost.workflow.checksums import SUFFIX, is_intact
 from paraboost.workflow.layout import Layout
 from paraboost.workflow.publishing import PAGE, Results
-from paraboost.workflow.settings import Settings
+from paraboost.workflow.settings import SettingsFiles
 
 SETTINGS_FOLDER, STORES_FOLDER, PACKAGE_FOLDER = "settings", "features", "package"
 PAGE_RECEIPT = "report/headlines.json"
@@ -37,7 +37,7 @@ def _features_remain(work: Path, receipt: Path) -> bool:
     return all(pack.is_file() and pack.stat().st_size == size for pack, size in packs.items())
 
 
-def prepare(work: Path, settings: Settings) -> None:
+def prepare(work: Path, settings: SettingsFiles) -> None:
     """Write the settings that differ, and remove the outputs that Snakemake must not trust."""
     results, layout = Results(work.parent), settings.layout
     stale = [name for name, digest in layout.published.items() if not results.shows(name, digest)]
@@ -79,12 +79,12 @@ def _remove_outdated_stores(folder: Path, layout: Layout) -> None:
     write_json(folder / _STORE_LIST, {name: contents[name] for name in contents.keys() - superseded} | layout.stores)
 
 
-def tidy(work: Path, settings: Settings, outputs: list[Path]) -> None:
+def tidy(work: Path, layout: Layout, outputs: list[Path]) -> None:
     """Remove what earlier settings and killed jobs left. `outputs` are those of the whole workflow."""
     outputs = [path for path in outputs if path.is_relative_to(work)]
     logs = [work / "logs" / path.relative_to(work) for path in outputs]
     ours = [path for path in work.iterdir() if path.name.startswith(".") or path.name.endswith("lock")]
     kept = [path for path in ours if not path.name.startswith(PARTIAL_PREFIX)]
     kept += [work / name for name in _KEPT_WHOLE if name not in ("logs", SETTINGS_FOLDER)]
-    _sweep(work, {*kept, *outputs, *logs, *(work / SETTINGS_FOLDER / name for name in settings.texts)})
-    _remove_outdated_stores(work / STORES_FOLDER, settings.layout)
+    _sweep(work, {*kept, *outputs, *logs, *(work / SETTINGS_FOLDER / name for name in layout.files)})
+    _remove_outdated_stores(work / STORES_FOLDER, layout)

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from paraboost.core.errors import ParaboostError, listing
 from paraboost.core.outputs import Ledger, checksum
+from paraboost.evaluation.files import FOR_THE_PAGE, VERDICT
 
 WORK = ".paraboost"
 PAGE = ""  # the section of the files that belong to no one task
 _MODEL = "model.paraboost"
 MAIN_FILES = ("report.html", "scores.csv", "run.json")
-TASK_FILES = ("predictions.csv", "selection.csv", "splits.csv", _MODEL)
+TASK_FILES = ("predictions.csv", "selection.csv", "splits.csv", VERDICT, _MODEL)
 _LEDGER = ".paraboost-files.json"  # outside the work folder, which users may delete to free space
 
 
@@ -24,9 +25,15 @@ def _section(name: str) -> str:
 
 
 def public_files(folder: Path, prefix: str = "") -> dict[str, Path]:
-    """The files of a report, by the names that they are published under. `_page` is only for making the page."""
+    """The files in a folder, by the names that they are published under."""
     paths = [path.relative_to(folder) for path in sorted(folder.rglob("[!.]*")) if path.is_file()]
-    return {prefix + path.as_posix(): folder / path for path in paths if path.parts[0] != "_page"}
+    return {prefix + path.as_posix(): folder / path for path in paths}
+
+
+def task_files(name: str, *folders: Path) -> dict[str, Path]:
+    """The same for the folders of a task's rules, without what is only for making the page."""
+    files = {published: path for folder in folders for published, path in public_files(folder, f"{name}/").items()}
+    return {published: path for published, path in files.items() if published.partition("/")[2] not in FOR_THE_PAGE}
 
 
 class Results:

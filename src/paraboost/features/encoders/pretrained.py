@@ -22,7 +22,7 @@ _LOADING = threading.Lock()
 class Pretrained(FeatureSet):
     """A set named `prefix:source`, whose source is a folder, or `name[@revision]` on the Hugging Face hub."""
 
-    copies = 0
+    default_augment = 0
     safe_to_fork = False
     cure: str  # for a model that cannot be loaded
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from paraboost.core.errors import ParaboostError, listing, raise_all
+from paraboost.corpus.findings import Findings
 from paraboost.corpus.spelling import find_column, header_key
 from paraboost.ingest.builtin.package_labels import LABELS, Label, recognise
 from paraboost.ingest.builtin.packages import Package
-from paraboost.ingest.findings import Findings
 from paraboost.ingest.formats.event_files import read_mlf
 from paraboost.ingest.formats.feature_files import open_feature_files
 from paraboost.ingest.formats.tables import Table, read_table

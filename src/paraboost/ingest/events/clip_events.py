@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from paraboost.core.errors import ParaboostError
 from paraboost.core.types import Event
 from paraboost.corpus.clips import Clip
+from paraboost.corpus.findings import Findings
 from paraboost.corpus.spelling import cased_key, merge_spellings, text_key
 from paraboost.ingest.events.event_table import open_event_table, rows_on_other_channels
 from paraboost.ingest.events.writing import settle
-from paraboost.ingest.findings import Findings
 from paraboost.ingest.formats.event_files import event_tiers, events_in_table, label_files, read_audacity, read_mlf
 from paraboost.ingest.formats.tiers import TIER_SUFFIXES, Tier, read_tiers, tier_names, tiers_named
 from paraboost.ingest.locating import match_names
@@ -27,7 +27,7 @@ ClipEvents = list[list[Event] | None]  # None where a clip's events are unknown
 
 def read_events(corpus: "Corpus", clips: Sequence[Clip], findings: Findings) -> ClipEvents:
     """A clip that is one channel of a recording has only that channel's events, if they are given one."""
-    channels = [clip.source.channel if clip.source else None for clip in clips]
+    channels = [clip.channel for clip in clips]
     by_channel = {channel: _read_events(corpus, clips, channel, findings) for channel in dict.fromkeys(channels)}
     findings.notes[:] = dict.fromkeys(findings.notes)
     return [by_channel[channel][index] for index, channel in enumerate(channels)]
@@ -148,7 +148,7 @@ def _check_times(path: Path, recordings: dict[str, list[Event]], clips: Sequence
 
 def _cut(events: list[Event], clip: Clip) -> list[Event]:
     """The part of a recording's settled events that lies in the clip, counted from the clip's start."""
-    offset = (clip.source and clip.source.start) or 0.0
+    offset = clip.start or 0.0
     first = bisect_right(events, offset, key=lambda event: event.end)
     last = bisect_left(events, offset + clip.seconds, key=lambda event: event.start)
     shifted = (

@@ -5,24 +5,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from paraboost.core.errors import ParaboostError, listing
+from paraboost.core.words import Choices, as_yaml
+from paraboost.corpus.findings import Findings
 from paraboost.corpus.numbers import parse_numbers
 from paraboost.corpus.spelling import find_column, header_key, header_words
-from paraboost.ingest.findings import Findings
 from paraboost.ingest.formats.channels import channel_numbers, written_number
 from paraboost.ingest.formats.tables import Table, read_table
+from paraboost.ingest.formats.text import mention_encoding
 from paraboost.ingest.table.file_names import looks_like_files
 from paraboost.ingest.table.gaps import gap_question, settle_gaps
 from paraboost.ingest.table.lookalikes import time_columns
 from paraboost.ingest.table.opening import require_rows
-from paraboost.ingest.table.roles import (
-    EVENT_ROLES,
-    FIRST_CHANNEL,
-    Choices,
-    as_yaml,
-    choose,
-    first_channel,
-    headers_in_use,
-)
+from paraboost.ingest.table.roles import EVENT_ROLES, FIRST_CHANNEL, choose, first_channel, headers_in_use
 
 _KEY = "event_columns"
 _LABEL_WORD = re.compile(r"labels?|events?|class|type|category|annotation")
@@ -47,7 +41,7 @@ def open_event_table(path: Path, choices: Choices, missing: Sequence[str] | None
     table = read_table(path)
     require_rows(table)
     choose(table, choices, EVENT_ROLES, _KEY)
-    findings.encoding(table.encoding, "the table of events")
+    mention_encoding(table.encoding, "the table of events", findings)
     doubtful = settle_gaps(table, missing)
     found: dict[str, str] = {}
     if table.header("file") is None:

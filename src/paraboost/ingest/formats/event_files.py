@@ -7,9 +7,9 @@ from pathlib import Path
 
 from paraboost.core.errors import ParaboostError
 from paraboost.core.types import Event
+from paraboost.corpus.findings import Findings
 from paraboost.corpus.numbers import parse_number
 from paraboost.ingest.events.writing import TIER
-from paraboost.ingest.findings import Findings
 from paraboost.ingest.formats.tables import Table
 from paraboost.ingest.formats.text import read_text
 from paraboost.ingest.formats.tiers import TIER_SUFFIXES, Tier, checked_event, tier_names, tiers_named

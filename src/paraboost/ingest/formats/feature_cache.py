@@ -76,5 +76,5 @@ def _mapped(path: Path, folder: Path) -> FeatureFile:
     index = read_json(folder / _INDEX)
     blocks = [Block(*block) for block in index["blocks"]]
     shape = blocks[-1].first + blocks[-1].size, len(index["features"])
-    values = np.memmap(folder / _NUMBERS, np.float32, "r", shape=shape)
+    values = np.asarray(np.memmap(folder / _NUMBERS, np.float32, "r", shape=shape))  # its slices are quicker
     return FeatureFile(path, values, index["features"], blocks, index["runs"], index["infinite"], index["remarks"])

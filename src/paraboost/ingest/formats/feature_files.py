@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from paraboost.core.errors import ParaboostError, collecting, listing
 from paraboost.core.fingerprint import digest
 from paraboost.core.types import HOP_SECONDS, Event, channel_name
+from paraboost.corpus.findings import Findings
 from paraboost.corpus.numbers import parse_number
 from paraboost.corpus.spelling import find_column, header_key
-from paraboost.ingest.findings import Findings
 from paraboost.ingest.formats.channels import channel_numbers
 from paraboost.ingest.formats.feature_cache import Block, FeatureFile, Hints, load_feature_file
 from paraboost.ingest.formats.tables import Table

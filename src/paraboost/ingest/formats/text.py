@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from paraboost.core.errors import ParaboostError
+from paraboost.corpus.findings import Findings
 
 UTF8 = "UTF-8"
 _ENCODINGS = {"utf_8": UTF8, "utf_16": "UTF-16", "cp1252": "Windows-1252"}
@@ -34,3 +35,8 @@ def read_text(path: Path) -> Text:
 
 def unreadable(path: Path, error: OSError) -> ParaboostError:
     return ParaboostError(f"{path}: cannot be read ({error.strerror or error}); check the path")
+
+
+def mention_encoding(encoding: str, what: str, findings: Findings) -> None:
+    if encoding != UTF8:
+        findings.remark(f"{what} is not UTF-8, and was read as {encoding}", weakens=False)

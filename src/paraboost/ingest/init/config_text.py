@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 
 from paraboost.core.errors import listing
+from paraboost.core.words import yaml_text
 from paraboost.ingest.init.draft import Draft
 from paraboost.ingest.init.name_fields import summary
 from paraboost.ingest.init.targets import group_columns
 from paraboost.ingest.table.gaps import as_missing
-from paraboost.ingest.table.roles import yaml_text
 
 
 def config_text(draft: Draft, given: Path, table: Path, folder: Path) -> str:

@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 from paraboost.core.errors import ParaboostError, listing
 from paraboost.corpus.class_words import class_to_detect
+from paraboost.corpus.findings import Findings
 from paraboost.corpus.spelling import Cells, merge_spellings
-from paraboost.ingest.findings import Findings
 from paraboost.ingest.formats.tables import Table, read_table
 from paraboost.ingest.init import columns
 from paraboost.ingest.init.name_fields import Candidate
-from paraboost.ingest.init.own_table import describe_partitions, draw_partitions
 from paraboost.ingest.init.speakers import find_speakers
 from paraboost.ingest.init.survey import Survey
 from paraboost.ingest.init.targets import Target, find_targets
+from paraboost.ingest.init.written_table import describe_partitions, draw_partitions
 from paraboost.ingest.settings import Corpus
 from paraboost.ingest.table import lookalikes
-from paraboost.ingest.table.clip_table import ClipTable, CorpusFiles
 from paraboost.ingest.table.gaps import markers_in, settle_gaps
+from paraboost.ingest.table.rows import CorpusFiles, TableRows
 from paraboost.ingest.table.sheet import join_sheet
 from paraboost.ingest.table.spans import probe_segments
 from paraboost.ingest.table.speakers import same_people
@@ -171,7 +171,8 @@ class Draft:
         elif not any(self.speakers):
             found.questions.append("who speaks? Uncomment one of the choices in the config, or add a `speaker` column")
         try:
-            listed = ClipTable(self.settings(), CorpusFiles(self.table, doubtful=self.doubtful), findings)
+            listed = TableRows(self.settings(), CorpusFiles(self.table, doubtful=self.doubtful), findings)
+            listed.check_for_training()
         except ParaboostError:  # it has been asked already which columns are the times
             return
         self._ask_what_check_would(listed)
@@ -180,7 +181,7 @@ class Draft:
             self.lines.append(self._draw_split(listed))
             found.questions += findings.problems  # with the audio, which has now been read
 
-    def _ask_what_check_would(self, listed: ClipTable) -> None:
+    def _ask_what_check_would(self, listed: TableRows) -> None:
         found = self.found
         used = [header for header in (self.folds, self.target and self.target.column) if header]
         settled = {*used, *(header for _, header, _ in found.offered_columns)}
@@ -191,7 +192,7 @@ class Draft:
         doubts = [listed.doubts[header] for header in used if header in listed.doubts]
         found.questions += dict.fromkeys([*listed.findings.problems, *unused.values(), *doubts])
 
-    def _draw_split(self, listed: ClipTable) -> str:
+    def _draw_split(self, listed: TableRows) -> str:
         classes = self.labels if self.target and self.target.classes else [None] * len(self.table.lines)
         try:
             partitions = draw_partitions(listed, classes)

@@ -8,12 +8,13 @@ from functools import cache
 from pathlib import Path
 
 from paraboost.core.errors import ParaboostError, listing
+from paraboost.core.words import Phrase
+from paraboost.corpus.findings import Findings
 from paraboost.corpus.spelling import find_column, header_key
-from paraboost.ingest.findings import Findings
 from paraboost.ingest.formats.channels import channel_numbers, written_number
 from paraboost.ingest.formats.tables import Table
 from paraboost.ingest.locating import Locator
-from paraboost.ingest.table.roles import FIRST_CHANNEL, Phrase, first_channel, headers_in_use
+from paraboost.ingest.table.roles import FIRST_CHANNEL, first_channel, headers_in_use
 
 CountChannels = Callable[[str], int]  # of the recording with this name; 0 if that is not known
 _OTHER_NAME = re.compile(r"(audio|speaker|patient)?(channel|chan|ch|kanal|canal)(id|no|nr|num|number|idx|index)?")

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from paraboost.core.errors import listing
+from paraboost.core.words import yaml_text
 from paraboost.corpus.numbers import parse_times
 from paraboost.corpus.spelling import text_key
 from paraboost.ingest.formats.tables import Table
-from paraboost.ingest.table.roles import yaml_text
 
 MARKERS = frozenset({"na", "n/a", "n.a.", "nan", "nat", "null", "-", "--", "."})
 _LONGEST_MARKER = max(map(len, MARKERS))

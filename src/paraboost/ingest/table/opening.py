@@ -1,11 +1,11 @@
 """What a corpus and a command's table have in common: every row must name one recording."""
 
 from paraboost.core.errors import ParaboostError, listing
-from paraboost.ingest.findings import Findings
+from paraboost.core.words import Phrase
+from paraboost.corpus.findings import Findings
 from paraboost.ingest.formats.tables import Table
 from paraboost.ingest.locating import Locator, is_audio
 from paraboost.ingest.table.file_names import file_columns, looks_like_files
-from paraboost.ingest.table.roles import Phrase
 
 
 def require_rows(table: Table) -> None:

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from paraboost.corpus.clips import Clip
+from paraboost.corpus.findings import Findings
 from paraboost.corpus.sharing import describe, sharing_pairs
 from paraboost.corpus.spelling import text_key
-from paraboost.ingest.findings import Findings
 from paraboost.ingest.formats.tables import Table
 
 PARTITIONS = {

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from paraboost.core.errors import listing
+from paraboost.core.words import Phrase, in_config, yaml_text
+from paraboost.corpus.findings import Findings
 from paraboost.corpus.spelling import Cells
-from paraboost.ingest.findings import Findings
 from paraboost.ingest.formats.tables import Table
 from paraboost.ingest.table import lookalikes
-from paraboost.ingest.table.roles import TIME_UNIT, Phrase, in_config, yaml_text
+from paraboost.ingest.table.roles import TIME_UNIT
 
 Questions = dict[str, str]  # by header
 

@@ -1,16 +1,13 @@
 """The `columns` key: which header holds the files, the speakers or the times, and which are of no account."""
 
-import json
 import re
-import shlex
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
-from paraboost.core.errors import ParaboostError, listing, raise_all, suggestion
-from paraboost.corpus.spelling import find_column, header_key
+from paraboost.core.errors import ParaboostError, listing, raise_all
+from paraboost.core.words import Choices
+from paraboost.corpus.spelling import find_column, suggest_header
 from paraboost.ingest.formats.tables import Table
 
-Choices = Mapping[str, str | None]
-Phrase = Callable[[Choices], str]  # `in_config` or `in_command`
 CLIP_ROLES = ("file", "speaker", "partition", "fold", "start", "end", "duration", "channel")
 EVENT_ROLES = ("file", "start", "end", "duration", "label", "channel")
 TIME_UNIT, FIRST_CHANNEL = "time_unit", "first_channel"
@@ -54,10 +51,6 @@ def kept_features(choices: Choices) -> list[str]:
     return [name for name, header in choices.items() if header == FEATURE and name not in (*CLIP_ROLES, *EVENT_ROLES)]
 
 
-def suggest_header(name: str, headers: Iterable[str]) -> str:
-    return suggestion(name, dict.fromkeys(headers), header_key)
-
-
 def ticks_a_second(unit: str | None) -> float:
     if unit is None or unit in _TICKS_A_SECOND:
         return _TICKS_A_SECOND[unit or "s"]
@@ -88,27 +81,3 @@ def parse_columns(options: Iterable[str] | None) -> dict[str, str | None]:
                 raise ParaboostError(f"--columns: cannot read {pair!r}; write ROLE=HEADER, such as start=begin")
             choices[name] = None if header in ("", "null") else header
     return choices
-
-
-def yaml_text(text: str | None) -> str:
-    """Text as a YAML scalar that reads back as that text."""
-    if text is None:
-        return "null"
-    plain = re.fullmatch(r"(?:[^\W\d]|\.{0,2}/)[\w./-]*", text)
-    keyword = text.lower() in ("null", "true", "false", "yes", "no", "on", "off")
-    return text if plain and not keyword else json.dumps(text, ensure_ascii=not text.isprintable())
-
-
-def as_yaml(choices: Choices) -> str:
-    return "{" + ", ".join(f"{yaml_text(name)}: {yaml_text(header)}" for name, header in choices.items()) + "}"
-
-
-def in_config(choices: Choices) -> str:
-    """How a message tells the user of a config to make these choices."""
-    return f"`columns: {as_yaml(choices)}`"
-
-
-def in_command(choices: Choices) -> str:
-    """The same for a command, which has no config."""
-    pairs = (f"{name}={header or 'null'}" for name, header in choices.items())
-    return "`" + " ".join(f"--columns {shlex.quote(pair)}" for pair in pairs) + "`"

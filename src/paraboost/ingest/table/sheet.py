@@ -1,8 +1,8 @@
 """Joining a sheet, with a row for each speaker, to the table of clips."""
 
 from paraboost.core.errors import ParaboostError, listing
+from paraboost.corpus.findings import Findings
 from paraboost.corpus.spelling import Cells, find_column, merge_spellings, speaker_key
-from paraboost.ingest.findings import Findings
 from paraboost.ingest.formats.tables import Table
 from paraboost.ingest.table.lookalikes import names_a_person
 

@@ -8,9 +8,10 @@ from typing import NamedTuple, TypeVar
 
 from paraboost.core.errors import ParaboostError, listing
 from paraboost.core.types import Source
+from paraboost.core.words import Choices, Phrase
 from paraboost.corpus.numbers import parse_times
 from paraboost.ingest.formats.tables import Table
-from paraboost.ingest.table.roles import TIME_UNIT, Choices, Phrase, ticks_a_second
+from paraboost.ingest.table.roles import TIME_UNIT, ticks_a_second
 
 Item = TypeVar("Item")
 Span = tuple[float | None, float | None]

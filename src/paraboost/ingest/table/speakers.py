@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from paraboost.core.errors import ParaboostError, listing
+from paraboost.corpus.findings import Findings
 from paraboost.corpus.spelling import Cells, merge_spellings, speaker_key, text_key
-from paraboost.ingest.findings import Findings
 from paraboost.ingest.formats.tables import Table
 from paraboost.ingest.table.lookalikes import same_grouping
 

@@ -2,18 +2,29 @@
 
 from pathlib import Path
 
-from paraboost.core.files import read_record, write_record
-from paraboost.core.records import read_settings
-from paraboost.training.task import TaskData
-from paraboost.training.usage import explain_features
+from paraboost.core.files import write_json
+from paraboost.core.records import json_bytes, read_record
+from paraboost.evaluation.files import USAGE_RANKING, USAGE_SECTION
+from paraboost.evaluation.usage import explain_features, explained_system
+from paraboost.evaluation.usage_section import usage_ranking, usage_section, write_usage
+from paraboost.training.select import Selection
+from paraboost.training.tallies import read_usage
+from paraboost.workflow.rules.inputs import SELECTION, read_study, read_systems
 from paraboost.workflow.rules.job import Job, main
-from paraboost.workflow.rules.reading import stored_inputs
 
 
-def run(job: Job, task: Path, systems: list[Path], stores: Path, selection: Path, tests: list[Path]) -> None:
-    data, refits = read_settings(task, TaskData), [refit for path in tests for refit in read_record(path)]
-    stored = stored_inputs(data, systems, stores)
-    write_record(job.output, explain_features(data, read_record(selection), stored, refits, job.threads))
+def run(
+    job: Job, task: Path, table: Path, systems: list[Path], stores: Path, selection: Path, tests: list[Path]
+) -> None:
+    study, checked = read_study(task, table)
+    chosen = read_record(selection / SELECTION, Selection)
+    job.output.mkdir()
+    if name := explained_system(study.systems, chosen):
+        stored = read_systems(checked, systems, stores)[name]
+        usage = explain_features(stored, chosen, read_usage(tests, name), job.threads)
+        write_usage(usage, job.output / "usage.csv")
+        (job.output / USAGE_SECTION).write_bytes(json_bytes(usage_section(usage)))
+        write_json(job.output / USAGE_RANKING, usage_ranking(usage))
 
 
 if __name__ == "__main__":

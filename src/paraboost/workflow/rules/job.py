@@ -1,4 +1,4 @@
-"""Running a step from its command line. Each keyword of its `run` function is an option."""
+"""Running a rule's module from its command line. Each keyword of its `run` function is an option."""
 
 import argparse
 import inspect
@@ -12,15 +12,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
+from paraboost.core.checksums import move_with_checksum
 from paraboost.core.errors import ERROR_PREFIX, NARRATED, ParaboostError, explain, tell
 from paraboost.core.files import PARTIAL_PREFIX, remove
 from paraboost.core.run_lock import Run
 from paraboost.core.spans import parse_span
-from paraboost.workflow.checksums import move_with_checksum
+from paraboost.kernels.threads import thread_map
 
 _SECONDS_BETWEEN_NEWS = 15
+Result = TypeVar("Result")
 _OPTIONS: dict[Any, dict[str, Any]] = {
     Path: {"type": Path, "required": True},
     list[Path]: {"type": Path, "nargs": "*", "default": []},
@@ -31,7 +33,7 @@ _OPTIONS: dict[Any, dict[str, Any]] = {
 
 @dataclass
 class Job:
-    output: Path  # a temporary name, which becomes the rule's output once the step has succeeded
+    output: Path  # a temporary name, which becomes the rule's output once it has succeeded
     threads: int
     label: str
     last_news: float
@@ -40,6 +42,22 @@ class Job:
         if time.monotonic() - self.last_news > _SECONDS_BETWEEN_NEWS:
             self.last_news = time.monotonic()
             tell(f"    {share_done:4.0%} of {self.label}")
+
+    def for_each_split(
+        self, splits: range, work: Callable[[int, int, Callable[[float], None]], Result]
+    ) -> list[Result]:
+        """`work` takes a split, the threads that it may use, and where to tell of its progress."""
+        shares = dict.fromkeys(splits, 0.0)
+
+        def one(split: int, threads: int) -> Result:
+            def progress(share_done: float) -> None:
+                shares[split] = share_done
+                self.progress(sum(shares.values()) / len(shares))
+
+            return work(split, threads, progress)
+
+        # The first goes alone: it imports and reads what the others then share, and imports in threads can deadlock.
+        return [one(splits[0], self.threads), *thread_map(lambda split: one(split, 1), splits[1:], self.threads)]
 
 
 def _arguments(run: Callable[..., None]) -> dict[str, Any]:
@@ -55,7 +73,7 @@ def _arguments(run: Callable[..., None]) -> dict[str, Any]:
 def _label(output: Path) -> str:
     """The rule and its wildcards, without digests."""
     parts = str(output).rpartition(".paraboost/")[2].split("/")
-    return ", ".join(part for part in parts if not re.fullmatch("[0-9a-f]{12}", part))
+    return ", ".join(filter(None, (re.sub(r"-?\b[0-9a-f]{12}\b|\.npz$", "", part) for part in parts)))
 
 
 def _log_failure(error: Exception, log: Path) -> None:
@@ -67,7 +85,10 @@ def _log_failure(error: Exception, log: Path) -> None:
 
 
 def main(run: Callable[..., None]) -> NoReturn:
-    arguments, owner, started, status = _arguments(run), Run.inherited(), time.monotonic(), 0
+    arguments = _arguments(run)
+    owner = Run.inherited()
+    started = time.monotonic()
+    status = 0
     output, log = arguments.pop("output"), arguments.pop("log")
     partial = output.with_name(f"{PARTIAL_PREFIX}{uuid.uuid4().hex}")
     if owner:

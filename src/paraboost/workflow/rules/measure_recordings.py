@@ -2,23 +2,19 @@
 
 from pathlib import Path
 
-from paraboost.audio.properties import measure_many
-from paraboost.core.errors import ParaboostError, raise_all
-from paraboost.core.files import write_record
-from paraboost.core.records import read_settings
-from paraboost.core.spans import even_spans
-from paraboost.kernels.threads import thread_map
-from paraboost.workflow.layout import Recordings
+import numpy as np
+
+from paraboost.audio.properties import properties_of_all
+from paraboost.core.records import write_arrays
+from paraboost.core.spreadsheet import read_columns
+from paraboost.corpus.clips import clips_from
 from paraboost.workflow.rules.job import Job, main
 
 
-def run(job: Job, recordings: Path) -> None:
-    by_key = {clip.digest: clip.source for clip in read_settings(recordings, Recordings).clips if clip.source}
-    sources = list(by_key.values())
-    runs = [sources[span.start : span.stop] for span in even_spans(len(sources), job.threads)]
-    measured = [one for own in thread_map(lambda run: list(measure_many(run)), runs, job.threads) for one in own]
-    raise_all(str(one) for one in measured if isinstance(one, ParaboostError))
-    write_record(job.output, dict(zip(by_key, measured, strict=True)))
+def run(job: Job, clips: Path) -> None:
+    sources = {clip.digest: clip.audio for clip in clips_from(read_columns(clips))}
+    properties = properties_of_all(list(sources.values()), job.threads)
+    write_arrays(job.output, {"digests": np.array(list(sources)), "properties": properties})
 
 
 if __name__ == "__main__":

@@ -2,51 +2,47 @@
 
 from pathlib import Path
 
-from paraboost.audio.degrading import CONDITIONS
-from paraboost.core.files import read_json, read_record, write_record
-from paraboost.core.records import read_settings
+from paraboost.audio.degrading import CLEAN, CONDITIONS
+from paraboost.core.records import read_record
 from paraboost.training.fit import Fitter, Progress, only
-from paraboost.training.inputs import StoredInputs
-from paraboost.training.system import CLEAN, Recipe
-from paraboost.training.tallies import Refit
-from paraboost.training.task import TaskData
+from paraboost.training.resample import draw_name, read_draws
+from paraboost.training.tallies import Refit, write_refits
+from paraboost.training.vote import Vote
+from paraboost.workflow.rules.inputs import VOTES, read_robustness_clips, read_system
 from paraboost.workflow.rules.job import Job, main
-from paraboost.workflow.rules.reading import merged
-from paraboost.workflow.rules.splits import for_each_split
 
 
 def run(
     job: Job,
-    task: Path,
+    table: Path,
     system: Path,
-    degraded: Path,
+    robustness: list[Path],
     stores: Path,
     draws: list[Path],
     votes: Path,
     splits: range,
     models: range,
 ) -> None:
-    data, drawn, voted = read_settings(task, TaskData), merged(draws), read_record(votes)
-    recipe = read_settings(system, Recipe)
-    name, covered = recipe.system.name, set() if recipe.system.rival else set(read_json(degraded))
-    stored = StoredInputs(data, recipe, stores, sorted(covered))
+    sample = read_robustness_clips(robustness)
+    stored = read_system(table, system, stores, sample)
+    task, name = stored.task, stored.system.name
+    voted = dict(zip(splits, read_record(votes / VOTES, dict[str, list[Vote]])[name], strict=True))
+    in_sample = set() if stored.system.rival else set(sample)
 
     def refit(split: int, threads: int, progress: Progress) -> Refit:
-        fitter = Fitter(stored, data.fitting_clips(split, refit=True), drawn[split].refit, threads, progress)
-        stops, test = only(voted[name, split].decision.stops), data.splits[split].test
-        steps, sample = fitter.fit(models, stops), [clip for clip in test if clip in covered]
-        versions = (CLEAN, *CONDITIONS) if sample else ()
-        return Refit(
-            name,
-            split,
-            test=list(fitter.tallies(steps, stops, test)),
-            conditions={version: list(fitter.tallies(steps, stops, sample, version)) for version in versions},
-            usage=fitter.usage(steps) if recipe.system.boosted else None,
-            counts_before=data.kind.class_counts([draw.before for draw in drawn[split].train]),
-            counts_after=data.kind.class_counts([draw.after for draw in drawn[split].train]),
-        )
+        drawn = read_draws(draws, draw_name(split, refit=True))
+        fitter = Fitter(stored, task.learnt_from(split), drawn, threads, progress)
+        stops = only(voted[split].decision.stops)
+        steps = fitter.fit(models, stops)
+        tested = {CLEAN: task.splits[split].test}
+        if sampled := [clip for clip in tested[CLEAN] if clip in in_sample]:
+            tested |= dict.fromkeys(CONDITIONS, sampled)
+        tallies = {
+            condition: list(fitter.tallies(steps, stops, clips, condition)) for condition, clips in tested.items()
+        }
+        return Refit(name, split, tallies, fitter.usage(steps) if stored.system.boosted else None)
 
-    write_record(job.output, for_each_split(job, splits, refit))
+    write_refits(job.output, job.for_each_split(splits, refit))
 
 
 if __name__ == "__main__":

@@ -2,25 +2,18 @@
 
 from pathlib import Path
 
-from paraboost.core.files import write_record
-from paraboost.core.records import read_settings
-from paraboost.training.inputs import StoredInputs
-from paraboost.training.resample import SplitDraws, draw_steps
-from paraboost.training.system import Recipe
-from paraboost.training.task import TaskData
+from paraboost.training.resample import draw_name, draw_steps, write_draws
+from paraboost.workflow.rules.inputs import read_system
 from paraboost.workflow.rules.job import Job, main
 
 
-def run(job: Job, task: Path, sampling: Path, stores: Path, splits: range) -> None:
-    data = read_settings(task, TaskData)
-    stored = StoredInputs(data, read_settings(sampling, Recipe), stores)
-    draws = {
-        split: SplitDraws(
-            *(draw_steps(stored, data.fitting_clips(split, refit), job.threads) for refit in (False, True))
-        )
-        for split in splits
-    }
-    write_record(job.output, draws)
+def run(job: Job, table: Path, system: Path, stores: Path, splits: range) -> None:
+    stored = read_system(table, system, stores)
+    draws = {}
+    for split in splits:
+        draws[draw_name(split, refit=False)] = draw_steps(stored, stored.task.splits[split].train, job.threads)
+        draws[draw_name(split, refit=True)] = draw_steps(stored, stored.task.learnt_from(split), job.threads)
+    write_draws(job.output, draws)
 
 
 if __name__ == "__main__":

@@ -1,27 +1,29 @@
 """Add up the batches' votes, and make the system's choices on each split's dev set."""
 
-from functools import partial
 from pathlib import Path
 
-from paraboost.core.files import read_json, write_record
-from paraboost.core.records import read_settings
-from paraboost.training.system import Recipe
-from paraboost.training.tallies import read_stops, read_tallies
-from paraboost.training.task import TaskData
+from paraboost.core.records import json_bytes, read_record
+from paraboost.tasks.task import read_task
+from paraboost.training.settings import SystemSettings
+from paraboost.training.tallies import DevTallies, write_outputs
 from paraboost.training.vote import vote
+from paraboost.workflow.rules.inputs import DEV_OUTPUTS, VOTES
 from paraboost.workflow.rules.job import Job, main
 
 
-def run(job: Job, task: Path, system: Path, smoothed: Path, tallies: list[Path], splits: range) -> None:
-    data, own, smooth = read_settings(task, TaskData), read_settings(system, Recipe).system, read_json(smoothed)
-    votes = {}
+def run(job: Job, table: Path, system: Path, tallies: list[Path], splits: range) -> None:
+    settings = read_record(system, SystemSettings)
+    task, name = read_task(settings.task, table), settings.system.name
+    smoothed, balanced = settings.choose == "smoothed", settings.system.class_weight == "balanced"
+    votes, outputs = [], {}
     for split in splits:
-        batches = [folder / str(split + 1) for folder in tallies]
-        dev, read = data.units(data.splits[split].dev), partial(read_tallies, batches)
-        votes[own.name, split] = vote(
-            data.kind, dev, read, read_stops(batches[0]), smooth, own.class_weight == "balanced"
-        )
-    write_record(job.output, votes)
+        summed = DevTallies([folder / str(split + 1) for folder in tallies], len(task.kind.step_sizes()))
+        dev = task.truth(task.splits[split].dev)
+        choices, outputs[name, split] = vote(task.kind, dev, summed, smoothed=smoothed, balanced=balanced)
+        votes.append(choices)
+    job.output.mkdir()
+    (job.output / VOTES).write_bytes(json_bytes({name: votes}))
+    write_outputs(job.output / DEV_OUTPUTS, outputs)
 
 
 if __name__ == "__main__":

@@ -1,1 +1,0 @@
-"""`paraboost evaluate`: scoring a saved model on labelled recordings."""

@@ -1,1 +1,0 @@
-"""`paraboost.run`: the workflow, from Python."""

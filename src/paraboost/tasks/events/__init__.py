@@ -1,1 +1,0 @@
-"""Finding events in time, 10 ms at a time."""

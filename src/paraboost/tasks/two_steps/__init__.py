@@ -1,1 +1,0 @@
-"""Typical or not, and then which diagnosis."""
