@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+import scipy  # it loads `special` on first use, which spares the jobs that only draw or predict
 
 from paraboost.stats.metrics import correlations, defined_mean, moments, placements, ratio
 
@@ -62,7 +62,7 @@ class Resampled:
         """The score with its 95% interval, which is made on a scale that keeps it within the score's range."""
         if not self.enough_speakers:
             return Estimate(self.value)
-        t = stdtrit(self.freedom, UPPER)
+        t = scipy.special.stdtrit(self.freedom, UPPER)
         if self.scale == "share":
             low, high = _wilson(self.value, t * self.error_of(self.draws), self.size)
         else:
@@ -94,7 +94,9 @@ def _wilson(share: float, reach: float, size: float) -> tuple[float, float]:
     It stays within 0 and 1, leans away from them, and keeps a width where every speaker scored 100%.
     """
     variance = share * (1 - share)
-    slack = max(ndtri(UPPER) ** 2 / size, reach**2 / variance if variance > 1e-12 else 0)  # z squared over the trials
+    slack = max(
+        scipy.special.ndtri(UPPER) ** 2 / size, reach**2 / variance if variance > 1e-12 else 0
+    )  # z squared over the trials
     half = np.sqrt(max(variance, 0) * slack + slack**2 / 4)
     return max(0, (share + slack / 2 - half) / (1 + slack)), min(1, (share + slack / 2 + half) / (1 + slack))
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, ndtr, ndtri, stdtr, stdtrit
+import scipy
 
 from paraboost.stats.intervals import LEVEL, UPPER, Estimate, Resampled
 
@@ -47,7 +47,7 @@ def swap_test(differences: np.ndarray) -> float:
         at_least = np.append(np.cumsum(second_chances[::-1])[::-1], 0)
         return float(min(1, 2 * first_chances @ at_least[np.searchsorted(second, wanted - first)]))
     continuity = np.average(sizes, weights=counts)
-    return float(min(1, 2 * ndtr((continuity - wanted) / np.sqrt(counts @ sizes**2))))
+    return float(min(1, 2 * scipy.special.ndtr((continuity - wanted) / np.sqrt(counts @ sizes**2))))
 
 
 def _signed_sums(sizes: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -55,7 +55,12 @@ def _signed_sums(sizes: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.
     sums, chances = np.zeros(1), np.ones(1)
     for size, count in zip(sizes, counts, strict=True):
         plus = np.arange(count + 1)
-        binomial = np.exp(gammaln(count + 1) - gammaln(plus + 1) - gammaln(count - plus + 1) - count * np.log(2))
+        binomial = np.exp(
+            scipy.special.gammaln(count + 1)
+            - scipy.special.gammaln(plus + 1)
+            - scipy.special.gammaln(count - plus + 1)
+            - count * np.log(2)
+        )
         sums = np.add.outer(sums, size * (2 * plus - count)).ravel()
         chances = np.multiply.outer(chances, binomial).ravel()
     order = np.argsort(sums)
@@ -76,9 +81,9 @@ def paired_test(one: Resampled, other: Resampled, parts: Parts, other_parts: Par
     error = one.error_of(one.draws - other.draws)
     if error <= NEGLIGIBLE * abs(gap):  # every speaker gave the same difference, so there is no spread to go by
         return Comparison(Estimate(gap), p)
-    p = max(p, float(2 * stdtr(one.freedom, -abs(gap) / error)))
+    p = max(p, float(2 * scipy.special.stdtr(one.freedom, -abs(gap) / error)))
     error_of_clips = by_clip.std() * np.sqrt(len(by_clip))
-    reach = float(max(stdtrit(one.freedom, UPPER) * error, ndtri(UPPER) * error_of_clips))
+    reach = float(max(scipy.special.stdtrit(one.freedom, UPPER) * error, scipy.special.ndtri(UPPER) * error_of_clips))
     low, high = gap - reach, gap + reach
     if p >= 1 - LEVEL:  # the interval may not rule out what the test allows
         low, high = min(low, 0), max(high, 0)
