@@ -64,4 +64,9 @@ def read_columns(path: Path) -> dict[str, list[str | None]]:
     csv.field_size_limit(sys.maxsize)  # a cell may list all the events of a long recording
     with path.open(encoding="utf-8", errors="surrogateescape", newline="") as stream:
         columns = zip(*csv.reader(stream), strict=True)
-        return {unguard(header): [unguard(cell) or None for cell in cells] for header, *cells in columns}
+        return {unguard(column[0]): _cells_of(column[1:]) for column in columns}
+
+
+def _cells_of(texts: Sequence[str]) -> list[str | None]:
+    is_guarded = "'" in "".join(texts)  # few columns are, and a call for each cell would double the time
+    return [text or None for text in (map(unguard, texts) if is_guarded else texts)]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -148,26 +149,27 @@ def clip_columns(clips: Sequence[Clip]) -> dict[str, Sequence[Any]]:
     }
 
 
-def clips_from(columns: Mapping[str, Cells]) -> list[Clip]:
-    """The clips that `clip_columns` describes. A column `path` says where their audio lies."""
-    clips = []
-    paths = columns.get("path") or [None] * len(columns["file"])
-    for place, name in enumerate(map(str, columns["file"])):
-        start, end, channel = (columns[header][place] for header in ("start", "end", "channel"))
-        source = None
-        if paths[place] or start or end or channel:
-            times = [None if time is None else float(time) for time in (start, end)]
-            source = Source(Path(paths[place] or name), times[0], times[1], None if channel is None else int(channel))
-        clips.append(
-            Clip(
-                name,
-                source,
-                digest=columns["digest"][place] or "",
-                seconds=float(columns["seconds"][place] or 0),
-                speaker=columns["speaker"][place],
-                whole=columns["whole"][place],
-                recording=columns["recording"][place],
-                corpus=columns["corpus"][place] or "",
-            )
-        )
-    return clips
+def clips_from(columns: Mapping[str, Cells], **fields: Iterable[Any]) -> list[Clip]:
+    """The clips that `clip_columns` describes, with any further `fields`. A column `path` says where their audio lies.
+
+    Every job reads the whole table, so this goes a column at a time.
+    """
+    paths = columns.get("path") or repeat(None)
+    fields |= {
+        "name": map(str, columns["file"]),
+        "source": map(_source_from, columns["file"], paths, columns["start"], columns["end"], columns["channel"]),
+        "seconds": [float(cell or 0) for cell in columns["seconds"]],
+        **{name: [cell or "" for cell in columns[name]] for name in ("digest", "corpus")},
+        **{name: columns[name] for name in ("speaker", "whole", "recording")},
+    }
+    by_field = [fields[name] if name in fields else repeat(Clip._field_defaults[name]) for name in Clip._fields]
+    return list(map(Clip._make, zip(*by_field, strict=False)))
+
+
+def _source_from(
+    name: str | None, path: str | None, start: str | None, end: str | None, channel: str | None
+) -> Source | None:
+    if not (path or start or end or channel):
+        return None
+    times = [None if time is None else float(time) for time in (start, end)]
+    return Source(Path(path or str(name)), times[0], times[1], None if channel is None else int(channel))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -153,32 +154,32 @@ def _split_columns(task: Task) -> dict[str, Sequence[Any]]:
 def read_task(settings: TaskSettings, path: Path) -> Task:
     """From the file that `splits_csv` made."""
     columns = read_columns(path)
-    clips = clips_from(columns)
     count = columns["excluded"].count(None)
     numbers: dict[str | None, int] = {name: number for number, name in enumerate(settings.question.classes)}
+    values = [None if cell is None else float(cell) for cell in columns["value"]]
     covariates = [
         [cell if cell is None or covariate.levels else float(cell) for cell in columns[_COVARIATE + covariate.name]]
         for covariate in settings.covariates
     ]
-
-    def labelled(place: int) -> Clip:
-        label, value, events, unit = (columns[name][place] for name in ("label", "value", "events", "unit"))
-        return clips[place]._replace(
-            label=numbers.get(label, UNKNOWN if value is None else 0),
-            value=None if value is None else float(value),
-            events=None if events is None else [Event(*event) for event in json.loads(events)],
-            unit=None if unit is None else int(unit),
-            covariates=tuple(values[place] for values in covariates),
-        )
-
-    return Task(settings, list(map(labelled, range(count))), _read_splits(columns, count), clips[count:])
+    clips = clips_from(
+        columns,
+        label=[
+            numbers.get(label, UNKNOWN if value is None else 0)
+            for label, value in zip(columns["label"], values, strict=True)
+        ],
+        value=values,
+        events=[None if cell is None else [Event(*event) for event in json.loads(cell)] for cell in columns["events"]],
+        unit=[None if cell is None else int(cell) for cell in columns["unit"]],
+        covariates=zip(*covariates, strict=True) if covariates else repeat(()),
+    )
+    return Task(settings, clips[:count], _read_splits(columns, count), clips[count:])
 
 
 def _read_splits(columns: Mapping[str, Cells], count: int) -> list[Split]:
     members: dict[str, dict[str, list[int]]] = {role: defaultdict(list) for role in ("test", "dev", "unused")}
     for role, by_split in members.items():
         for place, cell in enumerate(columns[role]):
-            for number in (cell or "").split():
+            for number in cell.split() if cell else ():
                 by_split[number].append(place)
     splits = []
     for number in sorted(members["test"], key=int):

@@ -12,7 +12,7 @@ from paraboost.learners.interface import REGRESSION, Model, Training
 from paraboost.learners.table import load_learner
 from paraboost.tasks.kind import Kind
 from paraboost.tasks.outputs import Tally
-from paraboost.training.inputs import Inputs, StoredInputs
+from paraboost.training.inputs import Inputs, StoredInputs, runs_from
 from paraboost.training.resample import Draw, draw_steps
 from paraboost.training.settings import System
 from paraboost.training.top_features import keeping, top_columns
@@ -55,8 +55,7 @@ def _examples_of_units(units: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """The examples that these units consist of, when the units have these sizes and lie end to end."""
     if sizes.max() == 1:
         return units
-    counts = sizes[units]
-    return np.repeat((np.cumsum(sizes) - sizes)[units] - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+    return runs_from((np.cumsum(sizes) - sizes)[units], sizes[units])
 
 
 def conditions_drawn(system: System, units: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:

@@ -37,15 +37,30 @@ class Inputs:
 def inputs_of(kind: Kind, context: int, clips: Iterable[tuple[Clip, FeatureSettings | None, np.ndarray]]) -> Inputs:
     """Stack the clips' matrices, each of which comes with the settings that made it."""
     stacked = bytearray()  # grows in place, where concatenating would hold millions of frames twice
-    picked, sizes, height = [], [], 0
+    heights, unit_rows = [], []
     for clip, features, matrix in clips:
-        unit_rows = kind.feature_rows(features, clip, len(matrix))
-        picked.append(height + context + (np.arange(len(matrix)) if unit_rows is None else unit_rows))
-        sizes.append([len(matrix)] if unit_rows is None else np.ones(len(unit_rows), np.int64))
+        heights.append(len(matrix))
+        if (rows := kind.feature_rows(features, clip, len(matrix))) is not None:
+            unit_rows.append(rows)
         stacked += (np.pad(matrix, ((context, context), (0, 0)), "edge") if context else matrix).tobytes()
-        height += len(matrix) + 2 * context
-    values = np.frombuffer(stacked, np.float32).reshape(height, -1)
-    return Inputs(Examples(values, np.concatenate(picked), context), np.concatenate(sizes))
+
+    sizes = np.array(heights, np.int64)
+    ends = np.cumsum(sizes + 2 * context)
+    firsts = ends - context - sizes
+    values = np.frombuffer(stacked, np.float32).reshape(ends[-1], -1)
+    if not unit_rows:
+        return Inputs(Examples(values, runs_from(firsts, sizes), context), sizes)
+    picked = np.concatenate([first + rows for first, rows in zip(firsts, unit_rows, strict=True)])
+    return Inputs(Examples(values, picked, context), np.ones(len(picked), np.int64))
+
+
+def runs_from(firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Runs of consecutive numbers, end to end.
+
+    >>> runs_from(np.array([10, 3]), np.array([2, 3])).tolist()
+    [10, 11, 3, 4, 5]
+    """
+    return np.repeat(firsts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
 
 
 def standardised_within(groups: Mapping[int, Hashable], read: Read) -> Read:
