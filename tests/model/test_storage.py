@@ -76,6 +76,24 @@ def test_version_3_models_open_and_answer_as_they_did(kind, monkeypatch):
     pd.testing.assert_frame_equal(found, expected, check_dtype=False, atol=0.02)
 
 
+@pytest.mark.parametrize("kind", ["classes", "two_steps", "regression", "events", "patients"])
+def test_version_4_models_open_and_answer_as_they_did(kind, monkeypatch):
+    monkeypatch.chdir(FIXTURES.with_name("version4"))  # never to be regenerated either
+    found = paraboost.load(f"{kind}.paraboost").predict("clips.csv", frames=kind == "events")
+    expected = pd.read_csv(f"{kind}.csv", keep_default_na=False)
+    pd.testing.assert_frame_equal(found, expected, check_dtype=False, atol=0.02)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("kind", ["classes", "patients"])
+def test_version_4_models_keep_the_systems_that_they_are_compared_with(kind, tmp_path, monkeypatch):
+    monkeypatch.chdir(FIXTURES.with_name("version4"))
+    paraboost.evaluate(f"{kind}.paraboost", "clips.csv", output=tmp_path)
+    found = {path.parent.name: pd.read_csv(path) for path in sorted(tmp_path.glob("*/systems/*/predictions.csv"))}
+    expected = pd.read_csv(f"{kind}-systems.csv", index_col="system")
+    pd.testing.assert_frame_equal(pd.concat(found, names=["system"]).droplevel(1), expected, atol=0.02)
+
+
 @pytest.mark.parametrize("name", ["praat", "union"])
 def test_version_2_models_of_praat_keep_their_cpps(name, monkeypatch):
     pytest.importorskip("parselmouth")
