@@ -77,6 +77,7 @@ def test_a_change_to_the_corpus(finished, change, expected):
         ),
         pytest.param({"prepare": "none"}, {"extract_features"} | TRAINING, BOTH, marks=slow),
         pytest.param({"fusion": True}, SELECTION, set(), marks=slow),
+        pytest.param({"select": "best"}, SELECTION, set(), marks=slow),
     ],
 )
 def test_a_change_to_a_task(finished, keys, expected, systems):
