@@ -107,5 +107,5 @@ def mains_hum(rate: int, count: int) -> np.ndarray:
 
 def at_rms(noise: np.ndarray, rms: float) -> np.ndarray:
     """`noise` scaled to this root mean square. Silence stays silent."""
-    own = float(np.sqrt(np.mean(noise * noise)))
-    return noise * np.float32(rms / own) if own else noise
+    noise_rms = float(np.sqrt(np.mean(noise * noise)))
+    return noise * np.float32(rms / noise_rms) if noise_rms else noise

@@ -51,4 +51,4 @@ def shared_audio(clips: Sequence[Clip], others: Sequence[Clip]) -> list[str]:
     both = [*clips, *others]
     sides = [index < len(clips) for index in range(len(both))]
     pairs = sorted({(min(pair), max(pair)) for pair in sharing_pairs(both, sides) if sides[pair[0]] != sides[pair[1]]})
-    return [f"{describe(both[own])} = {describe(both[other])}" for own, other in pairs]
+    return [f"{describe(both[one])} = {describe(both[other])}" for one, other in pairs]

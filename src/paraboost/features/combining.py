@@ -79,18 +79,21 @@ class Union(_Combination):
     def _each(self, settings: "FeatureSettings") -> "list[tuple[FeatureSet, FeatureSettings]]":
         identities = settings.identity.split("+") if settings.identity else [""] * len(self.members)
         each = zip(self.members, settings.options["members"], identities, strict=True)
-        return [(one, replace(settings, name=one.name, options=own, identity=identity)) for one, own, identity in each]
+        return [
+            (one, replace(settings, name=one.name, options=options, identity=identity))
+            for one, options, identity in each
+        ]
 
     def words(self, settings: "FeatureSettings") -> str:
-        return ", together with ".join(member.words(own) for member, own in self._each(settings))
+        return ", together with ".join(member.words(part) for member, part in self._each(settings))
 
     def identify(self, settings: "FeatureSettings") -> str:
-        identities = [member.identify(own) for member, own in self._each(settings)]
+        identities = [member.identify(part) for member, part in self._each(settings)]
         return "+".join(identities) if any(identities) else ""
 
     def options_for_predicting(self, options: dict) -> dict:
         each = zip(self.members, options["members"], strict=True)
-        return {"members": [member.options_for_predicting(own) for member, own in each]}
+        return {"members": [member.options_for_predicting(chosen) for member, chosen in each]}
 
     def short_name(self, name: str) -> str:
         return "+".join(member.short_name(member.name) for member in self.members)
@@ -103,7 +106,7 @@ class Union(_Combination):
         return "+".join(member.portable_name for member in self.members)
 
     def parts(self, settings: "FeatureSettings") -> "list[FeatureSettings]":
-        return [member.parts(own)[0] for member, own in self._each(settings)]
+        return [member.parts(part)[0] for member, part in self._each(settings)]
 
     def columns(self, part_names: list[list[str]]) -> list[tuple[slice | np.ndarray, list[str]]]:
         """A name that two members share gets each member's own name before it."""

@@ -112,7 +112,7 @@ def _computed(
     def compute(index: int, samples: np.ndarray) -> list[np.ndarray]:
         return compute_parts(samples, parts[keys[index]], str(sources[keys[index]]))
 
-    one_of_each_set = list({part.name: part for own in parts.values() for part in own}.values())
+    one_of_each_set = list({part.name: part for of_clip in parts.values() for part in of_clip}.values())
     for index, matrices in over_clips(compute, [sources[key] for key in keys], one_of_each_set, threads):
         yield keys[index], matrices
 
@@ -129,9 +129,9 @@ def _fillers(
     for key, _, all_settings in wanted:
         for settings in all_settings:
             if (text := repr(settings)) not in stores_of:
-                own = {store_of(part): part for part in settings.parts()}
-                parts |= own
-                stores_of[text] = list(own)
+                by_store = {store_of(part): part for part in settings.parts()}
+                parts |= by_store
+                stores_of[text] = list(by_store)
             for store in stores_of[text]:
                 keys_by_store[store].add(key)
     return parts, {

@@ -10,7 +10,9 @@ ARTEFACTS = "known artefacts"  # their family, so that none counts towards a pho
 DELTA_ORDERS = ("as it is", "change", "acceleration")  # in place of a family of functionals, where there is none
 FUNCTIONAL_FAMILIES = (*DELTA_ORDERS, *terms.FUNCTIONALS)
 
-_FUNCTIONALS = {name: (family, phrase) for family, own in terms.FUNCTIONALS.items() for name, phrase in own.items()}
+_FUNCTIONALS = {
+    name: (family, phrase) for family, phrases in terms.FUNCTIONALS.items() for name, phrase in phrases.items()
+}
 _EMBEDDING = re.compile(r"(layer(\d+))_(\d+)(?:_(mean|std))?")
 _MARKS = re.compile(r"_(sma3nz|sma3|sma|de|ff0)(?=_|\[|$)")
 _VOICING = re.compile(r"U?V(?=_sma3nz|\d+-\d+_sma3nz)")

@@ -67,7 +67,7 @@ def known_names() -> list[str]:
 def option_sets() -> dict[str, type]:
     """The options of each set that has any, by the name that they go under in the config's `options`."""
     options = {key: _listed(key, key).options for key in FEATURE_SETS}
-    return {key: own for key, own in options.items() if fields(own)}
+    return {key: schema for key, schema in options.items() if fields(schema)}
 
 
 def _listed(key: str, name: str) -> FeatureSet:

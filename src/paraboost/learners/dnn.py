@@ -77,12 +77,14 @@ def logits(models: Sequence[Model], examples: Examples, stops: Sequence[float], 
 
     def margins(group: slice, block: slice) -> np.ndarray:
         inputs = (standardised(examples.take(block), model) for model in models)
-        by_model = [[_forward(net, values) for net in own[group]] for own, values in zip(networks, inputs, strict=True)]
+        by_model = [
+            [_forward(net, values) for net in nets[group]] for nets, values in zip(networks, inputs, strict=True)
+        ]
         return np.swapaxes(by_model, 0, 1)
 
     widths = models[0]["widths"].tolist()
     shape = len(stops), len(models), len(examples), widths[-1]
-    return (answers_of_all(models, own) for own in margins_by_stop(margins, shape, max(widths), threads))
+    return (answers_of_all(models, at_stop) for at_stop in margins_by_stop(margins, shape, max(widths), threads))
 
 
 def check(model: Model, width: int, classes: int, stop: float | None = None) -> None:

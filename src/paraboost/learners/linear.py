@@ -128,8 +128,8 @@ def logits(
 
     def margins(group: slice, block: slice) -> np.ndarray:
         products = [
-            transform(examples.take(block), model) @ own[group].reshape(-1, examples.width).T
-            for model, own in zip(models, weights, strict=True)
+            transform(examples.take(block), model) @ model_weights[group].reshape(-1, examples.width).T
+            for model, model_weights in zip(models, weights, strict=True)
         ]
         by_stop = np.reshape(products, (len(models), block.stop - block.start, -1, classes)).transpose(2, 0, 1, 3)
         return by_stop + intercepts[group, :, None]

@@ -97,15 +97,15 @@ def _solve_in_row_space(gram: np.ndarray, sample: Sample, loss: linear.Loss, sto
 
 
 def _penalised_log_loss(
-    shares: np.ndarray, margins: np.ndarray, own: np.ndarray, costs: np.ndarray
+    shares: np.ndarray, margins: np.ndarray, targets: np.ndarray, costs: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A class's share turns an example's weight into its part of a plain mean, in which no class is weighted."""
     shifted = margins - margins.max(axis=1, keepdims=True)
     odds = np.exp(shifted)
     total = odds.sum(axis=1, keepdims=True)
-    probabilities, penalty = odds / total, shares @ own / costs
+    probabilities, penalty = odds / total, shares @ targets / costs
     return (
-        (np.log(total) - shifted) * own + penalty / 2 * np.square(margins),
-        probabilities - own + penalty * margins,
+        (np.log(total) - shifted) * targets + penalty / 2 * np.square(margins),
+        probabilities - targets + penalty * margins,
         probabilities * (1 - probabilities) + penalty,
     )

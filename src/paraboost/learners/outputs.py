@@ -26,7 +26,7 @@ def answers_of_all(models: Sequence[Model], margins: np.ndarray) -> np.ndarray:
     """`answers` for float32 (models, examples, outputs) margins."""
     if TARGET not in models[0]:
         return margins
-    return np.array([answers(model, own) for model, own in zip(models, margins, strict=True)], np.float32)
+    return np.array([answers(model, margin) for model, margin in zip(models, margins, strict=True)], np.float32)
 
 
 def check_target(model: Model, classes: int) -> int:

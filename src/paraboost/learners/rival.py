@@ -113,16 +113,16 @@ class _Fitted:
 
     def _logits(self, values: np.ndarray, seen: np.ndarray) -> np.ndarray:
         if hasattr(self.estimator, "predict_proba"):
-            own = np.log(np.maximum(self.estimator.predict_proba(values), LEAST_PROBABILITY)) + self.offsets[seen]
+            margins = np.log(np.maximum(self.estimator.predict_proba(values), LEAST_PROBABILITY)) + self.offsets[seen]
         elif hasattr(self.estimator, "decision_function") and not _decides_by_pairs(self.estimator):
-            own = np.asarray(self.estimator.decision_function(values)).reshape(len(values), -1)
-            own = own * [-0.5, 0.5] if own.shape[1] == 1 else own
+            margins = np.asarray(self.estimator.decision_function(values)).reshape(len(values), -1)
+            margins = margins * [-0.5, 0.5] if margins.shape[1] == 1 else margins
         else:
-            own = (np.reshape(self.estimator.predict(values), (-1, 1)) == seen).astype(float)
-            if not own.any(axis=1).all():
+            margins = (np.reshape(self.estimator.predict(values), (-1, 1)) == seen).astype(float)
+            if not margins.any(axis=1).all():
                 raise ValueError("it answered with something other than the class numbers that it was fitted on")
-        logits = np.repeat(own.min(axis=1, keepdims=True) + np.log(LEAST_PROBABILITY), len(self.offsets), axis=1)
-        logits[:, seen] = own
+        logits = np.repeat(margins.min(axis=1, keepdims=True) + np.log(LEAST_PROBABILITY), len(self.offsets), axis=1)
+        logits[:, seen] = margins
         return np.nan_to_num(logits, nan=np.nan, posinf=1e30, neginf=-1e30)
 
 
@@ -162,9 +162,9 @@ def _fit(sample: Sample, options: Options) -> dict[str, Any]:
 
 def logits(models: Sequence[Any], examples: Examples, stops: Sequence[float], threads: int) -> Iterator[np.ndarray]:
     result = np.empty((len(models), len(examples), len(models[0]["fitted"].offsets)), np.float32)
-    for model, own in zip(models, result, strict=True):
+    for model, model_logits in zip(models, result, strict=True):
         for block in row_blocks(len(examples), examples.width):
-            own[block] = model["fitted"].answers(standardised(examples.take(block), model))
+            model_logits[block] = model["fitted"].answers(standardised(examples.take(block), model))
     return (result for _ in stops)
 
 

@@ -73,7 +73,9 @@ def _rounded_absolute_error(
     return slopes * (errors - slopes * (ROUNDING / 2)), slopes, 1 / np.maximum(np.abs(errors), ROUNDING)
 
 
-def _squared_hinge(margins: np.ndarray, own: np.ndarray, _: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    signs = signed(own)
+def _squared_hinge(
+    margins: np.ndarray, targets: np.ndarray, _: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    signs = signed(targets)
     shortfall = np.maximum(1 - signs * margins, 0)
     return np.square(shortfall), -2 * signs * shortfall, np.float32(2) * (shortfall > 0)

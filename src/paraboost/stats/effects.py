@@ -31,8 +31,8 @@ def even_sample(labels: np.ndarray, most: int, seed: int) -> np.ndarray:
     order = np.random.default_rng(seed).permutation(len(labels))
     ranks = np.empty(len(labels), np.int64)  # each index's place among those of its label
     for label in np.unique(labels):
-        own = order[labels[order] == label]
-        ranks[own] = np.arange(len(own))
+        members = order[labels[order] == label]
+        ranks[members] = np.arange(len(members))
     return np.sort(np.argsort(ranks, kind="stable")[:most])
 
 
@@ -91,11 +91,11 @@ def _moments(values: np.ndarray, truth: np.ndarray, speakers: np.ndarray, contra
     rest = truth != contrast.label if contrast.other is None else truth == contrast.other
     centred = values - np.median(values) if len(values) else values
     moments = np.zeros((len(values), 2, 4))
-    for side, own in enumerate((truth == contrast.label, rest)):
-        weights = 1 / np.bincount(speakers[own])[speakers[own]]
-        speaker_means = np.bincount(speakers[own], weights * centred[own])[speakers[own]]
-        terms = [np.ones(len(weights)), centred[own], centred[own] ** 2, speaker_means**2]
-        moments[own, side] = weights[:, None] * np.transpose(terms)
+    for side, on_side in enumerate((truth == contrast.label, rest)):
+        weights = 1 / np.bincount(speakers[on_side])[speakers[on_side]]
+        speaker_means = np.bincount(speakers[on_side], weights * centred[on_side])[speakers[on_side]]
+        terms = [np.ones(len(weights)), centred[on_side], centred[on_side] ** 2, speaker_means**2]
+        moments[on_side, side] = weights[:, None] * np.transpose(terms)
     return moments
 
 
@@ -132,6 +132,6 @@ def _estimate_d(moments: np.ndarray, speakers: np.ndarray, seed: int) -> Estimat
 def _spreads(values: np.ndarray, groups: np.ndarray, names: tuple[str, ...] | list[str]) -> dict[str, list[float]]:
     by_group = {name: values[groups == group] for group, name in enumerate(names)}
     return {
-        name: np.quantile(own, QUANTILES).tolist() if len(own) else [np.nan] * len(QUANTILES)
-        for name, own in by_group.items()
+        name: np.quantile(in_group, QUANTILES).tolist() if len(in_group) else [np.nan] * len(QUANTILES)
+        for name, in_group in by_group.items()
     }

@@ -49,8 +49,8 @@ def score_families(
     metric : `uar`, `uaauc` or `mae`
     """
     columns = np.concatenate(list(families.values()))
-    ends = np.cumsum([len(own) for own in families.values()])
-    parts = [slice(end - len(own), end) for end, own in zip(ends, families.values(), strict=True)]
+    ends = np.cumsum([len(members) for members in families.values()])
+    parts = [slice(end - len(members), end) for end, members in zip(ends, families.values(), strict=True)]
     most = LARGEST_SYSTEM if len(columns) > LARGEST_SYSTEM else len(rows.truth)
     values, strata = rows.values.take(columns, axis=1), rows.truth if rows.classes else np.zeros(len(rows.truth))
 
@@ -61,9 +61,12 @@ def score_families(
     outputs = np.concatenate(thread_map(predict, folds, threads), axis=1)
     tested = np.concatenate([test for _, test in folds])
     bootstrap = Bootstrap(rows.speakers[tested], seed)
-    together, *others = (_scored(bootstrap, metric, rows.truth[tested], own) for own in outputs)
+    together, *others = (_scored(bootstrap, metric, rows.truth[tested], output) for output in outputs)
     each = zip(families.items(), others[0::2], others[1::2], strict=True)
-    scores = [FamilyScore(name, len(own), alone.estimate(), _lost(together, rest)) for (name, own), alone, rest in each]
+    scores = [
+        FamilyScore(name, len(members), alone.estimate(), _lost(together, rest))
+        for (name, members), alone, rest in each
+    ]
     return FamilyScores(metric, together.estimate(), scores, any(len(train) > most for train, _ in folds))
 
 

@@ -183,10 +183,10 @@ class Bootstrap:
     def _placed(self, positives: list[np.ndarray], scores: np.ndarray) -> tuple[Resampled, Resampled]:
         """Each side's mean place among the other side's units, as in DeLong's method, so no resample is sorted."""
         sides = np.zeros((2, self.count, 2, len(positives)))
-        for label, (positive, own) in enumerate(zip(positives, scores, strict=True)):
+        for label, (positive, class_scores) in enumerate(zip(positives, scores, strict=True)):
             if positive.any() and not positive.all():
                 cells = self.blocks + self.count * ~positive
-                for row, weights in enumerate((placements(positive, own), None)):
+                for row, weights in enumerate((placements(positive, class_scores), None)):
                     sides[:, :, row, label] = np.bincount(cells, weights, 2 * self.count).reshape(2, -1)
         return self._mean_ratio(sides[0]), self._mean_ratio(sides[1])
 

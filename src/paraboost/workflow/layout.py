@@ -24,7 +24,7 @@ class SamplingJobs:
     def covering(self, split: str) -> list[str]:
         """Those of `splits` that have one in common with this run of splits."""
         wanted = set(parse_span(split))
-        return [own for own in self.splits if not wanted.isdisjoint(parse_span(own))]
+        return [span for span in self.splits if not wanted.isdisjoint(parse_span(span))]
 
 
 @dataclass(frozen=True)

@@ -95,7 +95,7 @@ class _Database:
         if split in ("train", "dev", "test"):
             columns["partition"] = [split] * len(places)
         pairs = {header: zip(places, cells, strict=True) for header, cells in columns.items()}
-        return places, {header: {place: cell for place, cell in own if cell} for header, own in pairs.items()}
+        return places, {header: {place: cell for place, cell in cells if cell} for header, cells in pairs.items()}
 
 
 def _places(table: Mapping[str, Cells]) -> list[Place]:
@@ -131,8 +131,8 @@ def _named_apart(header: str, tables: Mapping[str, Values]) -> dict[str, Values]
     columns: dict[str, Values] = {}
     for family, members in families.items():
         merged = _merged(members)
-        own = members if merged is None else {family: merged}
-        columns |= {f"{name}.{header}": values for name, values in own.items()}
+        named = members if merged is None else {family: merged}
+        columns |= {f"{name}.{header}": values for name, values in named.items()}
     return columns
 
 
@@ -149,14 +149,14 @@ def audformat_columns(folder: Path, read: ReadColumns) -> dict[str, Cells]:
             f"{' '.join(str(error).split())[:80]}); save the database again"
         ) from None
     by_header: dict[str, dict[str, Values]] = defaultdict(dict)
-    for name, (_, own) in tables.items():
-        for header, values in own.items():
+    for name, (_, table_columns) in tables.items():
+        for header, values in table_columns.items():
             by_header[header][name] = values
     columns: dict[str, Values] = {}
     for header, sources in by_header.items():
         merged = _merged(sources)
         columns |= _named_apart(header, sources) if merged is None else {header: merged}
-    places = dict.fromkeys(place for own, _ in tables.values() for place in own)
+    places = dict.fromkeys(place for table_places, _ in tables.values() for place in table_places)
     segmented = {file for file, start, end in places if start or end}
     rows = [(file, start, end) for file, start, end in places if start or end or file not in segmented]
     index = {name: [row[at] for row in rows] for at, name in enumerate(_INDEX) if name == "file" or segmented}

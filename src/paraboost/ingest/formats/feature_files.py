@@ -69,7 +69,11 @@ class FeatureFiles:
         """For the recordings that have rows for several channels, how many they must have."""
         matched = match_names(filter(None, names), self.by_name)[0] if self._channel_column else {}
         held = {name: self._by_channel(spellings[0]) for name, spellings in matched.items()}
-        return {name: max(2, *(1 + (each or 0) for each in own)) for name, own in held.items() if len(own) > 1}
+        return {
+            name: max(2, *(1 + (each or 0) for each in channels))
+            for name, channels in held.items()
+            if len(channels) > 1
+        }
 
     def digest(self) -> str:
         blocks = sorted(

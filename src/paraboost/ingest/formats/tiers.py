@@ -124,8 +124,8 @@ def _elan_spans(document: ElementTree.Element) -> dict[str | None, tuple[float, 
         children = defaultdict(list)
         for one in tier.iter("REF_ANNOTATION"):
             children[one.get("ANNOTATION_REF")].append(one)
-        for parent, own in children.items():
-            families[parent].append(_in_order(own))
+        for parent, siblings in children.items():
+            families[parent].append(_in_order(siblings))
     waiting = list(spans)
     while waiting:
         parent = waiting.pop()
@@ -165,7 +165,7 @@ def read_rttm(path: Path) -> dict[str, list[Tier]]:
     tiers = {}
     for name, talkers in turns.items():
         own_channels = _talkers_channels(channels[name])
-        tiers[name] = [Tier(path, talker, own, channel=own_channels.get(talker)) for talker, own in talkers.items()]
+        tiers[name] = [Tier(path, talker, turns, channel=own_channels.get(talker)) for talker, turns in talkers.items()]
     return tiers
 
 
@@ -173,4 +173,4 @@ def _talkers_channels(written: dict[str, set[str]]) -> dict[str, int | None]:
     """Diarisers write one number in every line, whatever they heard. A talker on several channels gets their mix."""
     cells = set().union(*written.values())
     numbers = channel_numbers(cells) if len(cells) > 1 else {}
-    return {talker: numbers.get(min(own)) for talker, own in written.items() if len(own) == 1}
+    return {talker: numbers.get(min(channels)) for talker, channels in written.items() if len(channels) == 1}

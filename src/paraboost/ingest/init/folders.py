@@ -103,7 +103,9 @@ def survey_folder(folder: Path) -> Survey:
         raise ParaboostError(_no_classes(folder, names))
     # A test folder may well have no class folders; anywhere else, a stray recording is no part of the corpus.
     kept = [row for row in range(len(names)) if any(cells[row] for cells in (columns | levels).values())]
-    columns, levels = ({name: [cells[row] for row in kept] for name, cells in own.items()} for own in (columns, levels))
+    columns, levels = (
+        {name: [cells[row] for row in kept] for name, cells in table.items()} for table in (columns, levels)
+    )
     if is_sure and "speaker" not in columns and (speaker := _speaker_level(levels, columns["label"])):
         columns["speaker"] = levels.pop(speaker)
     table = Table({"file": [names[row] for row in kept], **columns, **levels}, folder, [*range(2, len(kept) + 2)])

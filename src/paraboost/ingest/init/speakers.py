@@ -89,8 +89,8 @@ def _drop_upload_prefixes(found: Survey) -> None:
         return
     paths = [locator.candidates(name) if name else [] for name in names]
     table[str(table.header("file"))] = [
-        own[0].relative_to(locator.folder).as_posix() if len(own) == 1 else name
-        for name, own in zip(names, paths, strict=True)
+        candidates[0].relative_to(locator.folder).as_posix() if len(candidates) == 1 else name
+        for name, candidates in zip(names, paths, strict=True)
     ]
     found.as_given = False
     found.lines.append("file: the names match the recordings without the prefix of their upload")

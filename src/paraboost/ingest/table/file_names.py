@@ -47,7 +47,7 @@ def match_loosely(names: Sequence[str | None], locator: Locator) -> dict[str, st
             offered[trim_file(fields)].append(file)
         offered.pop((), None)
         options = {name: offered.get(trim_name(fields), []) for name, fields in wanted.items()}
-        matched = {name: own[0] for name, own in options.items() if len(own) == 1}
+        matched = {name: candidates[0] for name, candidates in options.items() if len(candidates) == 1}
         if len(set(matched.values())) == len(matched) >= 0.9 * len(distinct):
             return matched
     return {}

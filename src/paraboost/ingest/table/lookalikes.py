@@ -119,7 +119,7 @@ class _Times:
         names, spans = self.table.cells("file"), defaultdict(list)
         for row, first, last in self.ordered(start, end):
             spans[names[row]].append((first, last))
-        steps = [(a[0] < b[0] and a[1] < b[1]) for own in spans.values() for a, b in pairwise(sorted(own))]
+        steps = [(a[0] < b[0] and a[1] < b[1]) for of_file in spans.values() for a, b in pairwise(sorted(of_file))]
         return len(steps) >= 2 and sum(steps) >= 0.9 * len(steps)
 
     def options(self) -> list[dict[str, str]]:
@@ -216,16 +216,16 @@ def are_ids(values: Iterable[str]) -> bool:
 
 def fixes_sex_or_age(table: Table, cells: Cells) -> bool:
     """Whether each value has one sex and one age, over enough repeats to rule out chance."""
-    personal = [own for header, own in table.items() if any(map(_OF_A_PERSON.fullmatch, header_words(header)))]
-    varying = [own for own in personal if len(_distinct(own)) > 1]
+    personal = [column for header, column in table.items() if any(map(_OF_A_PERSON.fullmatch, header_words(header)))]
+    varying = [column for column in personal if len(_distinct(column)) > 1]
     repeats = len(cells) - cells.count(None) - len(_distinct(cells))
-    return bool(varying) and repeats >= 8 and all(is_within(cells, own) for own in varying)
+    return bool(varying) and repeats >= 8 and all(is_within(cells, column) for column in varying)
 
 
 def mixes_sexes(table: Table, cells: Cells) -> bool:
     """Whether many values have both sexes, which no column of people does."""
-    sexes = [own for header, own in table.items() if header_key(header) in ("sex", "gender")]
-    return any(len(set(zip(cells, own, strict=True))) > 1.5 * len(set(cells)) for own in sexes)
+    sexes = [column for header, column in table.items() if header_key(header) in ("sex", "gender")]
+    return any(len(set(zip(cells, column, strict=True))) > 1.5 * len(set(cells)) for column in sexes)
 
 
 def names_folds(header: str) -> bool:

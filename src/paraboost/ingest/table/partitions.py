@@ -54,7 +54,7 @@ def check_leaks(clips: Sequence[Clip], spellings: Mapping[str, str], allowed: bo
     for clip in placed:
         if clip.speaker:
             homes[spellings.get(clip.speaker, clip.speaker)].add(str(clip.partition))
-    shared = [f"{speaker} ({' and '.join(sorted(own))})" for speaker, own in homes.items() if len(own) > 1]
+    shared = [f"{speaker} ({' and '.join(sorted(sides))})" for speaker, sides in homes.items() if len(sides) > 1]
     pairs = [(placed[one], placed[other]) for one, other in sharing_pairs(placed, [clip.partition for clip in placed])]
     copies, overlapping = [], []
     for one, other in pairs:

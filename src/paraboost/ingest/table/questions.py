@@ -40,7 +40,7 @@ def _person_question(table: Table, header: str, partitions: Cells, phrase: Phras
     for person, partition in zip(table[header], partitions, strict=True):
         if person and partition:
             homes.setdefault(person, set()).add(partition)
-    shared = [f"{person} ({' and '.join(sorted(own))})" for person, own in homes.items() if len(own) > 1]
+    shared = [f"{person} ({' and '.join(sorted(sides))})" for person, sides in homes.items() if len(sides) > 1]
     leak = f", and some are in several partitions: {listing(shared)}" if shared else ""
     dismissal = phrase({header: None})
     if header == "speaker":  # that key already names another column

@@ -62,9 +62,9 @@ def join_sheet(table: Table, sheet: Table, speakers: Cells, findings: Findings) 
         if header == id_header or header.startswith(("column ", "Unnamed: ")):  # row numbers
             continue
         spread = [None if row is None else cells[row] for row in places]
-        if (own := find_column(table, header)) is not None:
-            spread = _filled(own, table, spread, speakers, findings)
-        table[own or header] = spread
+        if (existing := find_column(table, header)) is not None:
+            spread = _filled(existing, table, spread, speakers, findings)
+        table[existing or header] = spread
 
 
 def _filled(header: str, table: Table, from_sheet: Cells, speakers: Cells, findings: Findings) -> Cells:
@@ -72,10 +72,10 @@ def _filled(header: str, table: Table, from_sheet: Cells, speakers: Cells, findi
     count = len(from_sheet)
     merged = merge_spellings(table[header] + from_sheet)
     differing = {
-        speaker: f"{speaker} ({own!r} and {other!r})"
-        for speaker, own, other in zip(speakers, merged[:count], merged[count:], strict=True)
-        if own and other and own != other
+        speaker: f"{speaker} ({in_table!r} and {other!r})"
+        for speaker, in_table, other in zip(speakers, merged[:count], merged[count:], strict=True)
+        if in_table and other and in_table != other
     }
     subject = f"sheet: its column {header!r} differs from the table's for"
     findings.refuse(subject, list(differing.values()), "mend one, or rename the column in one of them")
-    return [own or other for own, other in zip(table[header], from_sheet, strict=True)]
+    return [in_table or other for in_table, other in zip(table[header], from_sheet, strict=True)]

@@ -131,7 +131,7 @@ def explain_misfit(table: Table, segments: Sequence[Placed]) -> Misfit | None:
     names = table.cells("file")
     a_file_a_row = len(set(names)) > 0.9 * len(names)
     for ticks in (1, 1000, outside[0].file_rate) if a_file_a_row else ():
-        if all(2 * sum(each.is_the_whole_file(ticks) for each in own) > len(own) for own in (outside, segments)):
+        if all(2 * sum(each.is_the_whole_file(ticks) for each in group) > len(group) for group in (outside, segments)):
             return already_cut
     if 2 * len(outside) <= len(segments):
         return None

@@ -61,7 +61,9 @@ def same_people(cells: Cells) -> People:
     spellings = defaultdict(set)
     for speaker, spelling in set(zip(merged, written, strict=True)):
         spellings[str(speaker)].add(str(spelling))
-    return People(merged, {speaker: " = ".join(sorted(own)) for speaker, own in spellings.items() if len(own) > 1})
+    return People(
+        merged, {speaker: " = ".join(sorted(written)) for speaker, written in spellings.items() if len(written) > 1}
+    )
 
 
 def mention_spellings(people: People, findings: Findings) -> None:
@@ -108,4 +110,6 @@ def _spread(speakers: Cells, others: Cells, judge: str) -> list[str]:
     for speaker, other in zip(speakers, others, strict=True):
         if speaker and other:
             found[speaker].add(other)
-    return [f"{speaker} (to {judge}: {listing(sorted(own)[:3])})" for speaker, own in found.items() if len(own) > 1]
+    return [
+        f"{speaker} (to {judge}: {listing(sorted(names)[:3])})" for speaker, names in found.items() if len(names) > 1
+    ]
