@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from experiments import PITCHES, read_table, write_clip
 from experiments import paraboost as command
-from experiments import read_table
 from saved_models import new_clips
 from sklearn import metrics
 
@@ -51,6 +51,18 @@ def test_an_old_model_is_given_no_positive_class_by_the_alphabet(study):
         for name in ("union", "praat")
     )
     assert "sensitivity" in named - unnamed
+
+
+def test_an_old_model_is_audited_for_shortcuts_within_the_table(tmp_path):
+    """Its file keeps no probes. Here each emotion has its own level."""
+    levels, rows = {"calm": 0.01, "glad": 0.05, "tense": 0.25}, []
+    for at, emotion in enumerate(list(levels) * 20):
+        write_clip(tmp_path / f"{at}.wav", PITCHES[emotion], 0.02 * levels[emotion], levels[emotion], seed=2000 + at)
+        rows.append({"file": tmp_path / f"{at}.wav", "speaker": at // 6, "emotion": emotion})
+    model, table = Path(__file__).parent / "version3/classes.paraboost", pd.DataFrame(rows)
+    assert "The recording's level alone scores" in paraboost.evaluate(model, table).attrs["verdict"]
+    one_speaker_labelled = table[:8].assign(emotion=["calm", "glad", *[None] * 6])
+    assert "The recording's" not in paraboost.evaluate(model, one_speaker_labelled).attrs["verdict"]
 
 
 def test_labels_are_read_in_the_models_terms(study, model):

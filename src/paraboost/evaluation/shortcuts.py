@@ -85,14 +85,15 @@ def audit(scores: Scores, properties: np.ndarray, probes: Mapping[str, Probe] | 
     ----------
     scores : the task's scores
     properties : (clips, len(PROPERTIES)) for `scores.clips`; NaN for a clip without audio
-    probes : what was learnt from the training set, where `scores` has none
+    probes : what was learnt from the training set, where `scores` has none. An old model file lacks them, and then the
+        test's speakers take turns.
 
     Returns
     -------
-    A row for each of `RECORDING_PROPERTIES`, and one for all together. None without audio, a score, or a way to learn.
+    A row for each of `RECORDING_PROPERTIES`, and one for all together. None without audio or a score.
     """
     ours = scores.units(scores.voice, scores.shown)
-    if not (scores.has_training or probes) or not np.isfinite(properties).any() or not len(ours):
+    if not np.isfinite(properties).any() or not len(ours):
         return []
     chance, sign = scores.kind.chance(ours), METRICS[scores.headline].sign
     lead = sign * (scores.kind.score(ours) - chance)
@@ -183,6 +184,9 @@ class _Ridge:
 
     def fit(self, cuts: list[list[float]], steps: np.ndarray, trained: np.ndarray) -> Probe:
         trained = trained[self.amounts[trained].any(axis=1)]
+        if not len(trained):  # the few labelled clips of a test may all be in one fold
+            zeros = np.zeros((steps.shape[1] + 1, self.targets.shape[1]))
+            return Probe(cuts, zeros[1:, 0].tolist(), zeros[1:].tolist(), zeros[0].tolist())
         if len(trained) > _MOST_TRAINING_CLIPS:
             trained = np.random.default_rng(self.seed).choice(trained, _MOST_TRAINING_CLIPS, replace=False)
         amounts = self.amounts[trained]
