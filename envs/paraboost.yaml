@@ -4,7 +4,7 @@ channels:
 dependencies:
   - python=3.12
   - annotated-types>=0.7
-  - av>=15
+  - av>=19
   - charset-normalizer>=3.4
   - filelock>=3.13
   - huggingface_hub>=1.0

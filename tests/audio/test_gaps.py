@@ -145,6 +145,16 @@ def test_a_lost_or_damaged_ogg_page_becomes_silence(tmp_path, subtype, place, da
 
 
 @pytest.mark.parametrize("subtype", ["VORBIS", "OPUS"])
+def test_a_page_lost_from_a_later_stream_of_a_chain_becomes_silence(tmp_path, subtype):
+    soundfile.write(tmp_path / "first.ogg", np.zeros(2 * RATE), RATE, subtype)
+    pages = ogg_pages(tmp_path / "a.ogg", subtype)
+    after = int.from_bytes(pages.pop(3)[6:14], "little") / (48000 if subtype == "OPUS" else RATE)
+    (tmp_path / "a.ogg").write_bytes((tmp_path / "first.ogg").read_bytes() + b"".join(pages))
+    samples = read_audio(Source(tmp_path / "a.ogg"), RATE)
+    assert lateness(samples[2 * RATE :], after + 0.1) == pytest.approx(0, abs=0.04)
+
+
+@pytest.mark.parametrize("subtype", ["VORBIS", "OPUS"])
 def test_chained_ogg_streams_follow_each_other_whatever_their_rates(tmp_path, subtype):
     soundfile.write(tmp_path / "a.ogg", SPEECH[: 2 * RATE], RATE, subtype)
     soundfile.write(tmp_path / "b.ogg", soxr.resample(SPEECH[2 * RATE :], RATE, 48000), 48000, subtype)

@@ -24,7 +24,7 @@ def encoded(path, container, codec, samples=SPEECH, *, video=False, late=0, opti
         picture = file.add_stream("mpeg4", 5, width=32, height=32) if video else None
         if codec:
             stream = file.add_stream(codec, RATE, layout="mono", options={"abr": "1"} if variable else {})
-            stream.bit_rate = 48000
+            stream.codec_context.bit_rate = 48000
             frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
             frame.rate, frame.pts = RATE, late * RATE
             file.mux([*stream.encode(frame), *stream.encode(None)])
@@ -60,6 +60,14 @@ def test_containers_are_decoded_in_time(tmp_path, name, container, codec, more, 
     assert measured.recording_seconds == pytest.approx(6, abs=0.07)
     with pytest.raises(ParaboostError, match=r"only 6\.0"):
         read_audio(source._replace(start=5, end=9), RATE)
+
+
+def test_a_tag_that_is_not_utf8_does_no_harm(tmp_path):
+    source = encoded(tmp_path / "a.webm", "webm", "libopus")
+    expected, content = read_audio(source, RATE), source.path.read_bytes()
+    assert b"Lavf" in content  # the name of the encoder
+    source.path.write_bytes(content.replace(b"Lavf", "Jörg".encode("latin-1")))
+    assert np.array_equal(read_audio(source, RATE), expected)
 
 
 def test_times_in_a_video_count_from_its_picture(tmp_path):

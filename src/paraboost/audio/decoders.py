@@ -182,11 +182,13 @@ class _Ffmpeg:
     def __init__(self, path: Path) -> None:
         layout = ogg_layout(path)
         self._path, self._links, self.cut_short = path, layout.links, layout.cut_short
+        self._after_gaps = layout.after_gaps
         self._start()
         container, stream = self._container, self._stream
-        self.rate, self.channels, self._layout = stream.rate, stream.channels, stream.layout
+        codec = stream.codec_context
+        self.rate, self.channels, self._layout = codec.sample_rate, codec.channels, codec.layout
         kind = {"mov": "MP4", "matroska": "WEBM"}.get(name := container.format.name.split(",")[0], name.upper())
-        self.format = "MP3" if kind == "MP3" else f"{kind} {stream.codec_context.codec.canonical_name.upper()}"
+        self.format = "MP3" if kind == "MP3" else f"{kind} {codec.codec.canonical_name.upper()}"
         self.promised_seconds: float | None = None  # other containers guess it from the bit rate
         if kind in ("MP4", "OGG") and stream.duration:
             self.promised_seconds = float(stream.duration * stream.time_base)
@@ -208,16 +210,17 @@ class _Ffmpeg:
             address, protocols = f"subfile,,start,{start},end,{end},,:{address}", "subfile,file"
         options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": protocols}
         try:
-            self._container: Any = av.open(address, container_options=options, metadata_errors="replace")
+            self._container: Any = av.open(address, container_options=options)
         except (av.FFmpegError, OSError):
             raise ParaboostError(f"{self._path}: {_diagnosis(self._path)}") from None
         streams = self._container.streams.audio
-        if not streams or not streams[0].codec_context or not streams[0].channels:
+        if not streams or not streams[0].codec_context or not streams[0].codec_context.channels:
             has_only_video = not streams and len(self._container.streams.video)
             self._container.close()
             cause = "it has no sound track; leave it out" if has_only_video else _diagnosis(self._path)
             raise ParaboostError(f"{self._path}: {cause}")
         self._stream: Any = streams[0]
+        self._page_ends = {offset - self._links[link]: granule for offset, granule in self._after_gaps}
 
     def _decoded(self) -> Iterator[np.ndarray]:
         import av
@@ -276,7 +279,9 @@ class _Ffmpeg:
 
         broken = None
         packets = self._container.demux(self._stream)
-        for packet in ending_on_time(packets, self._stream) if self.format.startswith("OGG") else packets:
+        if self.format.startswith("OGG"):
+            packets = ending_on_time(packets, self._stream, self._page_ends)
+        for packet in packets:
             if broken and packet.size and self.format != "MP3":
                 raise broken
             try:

@@ -1,7 +1,7 @@
 """Gaps in a stream's timestamps, as calls, browsers and lost packets leave them."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, groupby, repeat
 from typing import Any
 
@@ -50,20 +50,28 @@ def with_gaps(frames: Iterable[Any]) -> Iterator[tuple[float, Any]]:
         yield gap, waiting.popleft()
 
 
-def ending_on_time(packets: Iterable[Any], stream: Any) -> Iterator[Any]:
-    """An Ogg stream's packets. FFmpeg lets the last page follow on from the one before, whatever was lost between."""
+def ending_on_time(packets: Iterable[Any], stream: Any, page_ends: Mapping[int, int]) -> Iterator[Any]:
+    """An Ogg stream's packets. FFmpeg lets a page follow on from the one before, whatever was lost between.
+
+    `page_ends` holds the time at which each page after a gap ends, by its position.
+    """
+
+    def moved(page: list[Any], end: int | None) -> list[Any]:
+        if page and end and all(packet.pts is not None for packet in page):
+            length = min(packet.duration or 0 for packet in page[-2:])  # FFmpeg stretches the very last to the end
+            early = end - page[-1].pts - length
+            if early * stream.time_base > JITTER_SECONDS:
+                for packet in page:
+                    packet.pts += early
+        return page
+
     last: list[Any] = []
     flush: list[Any] = []
     for position, page in groupby(packets, lambda packet: packet.pos):
         if position is None:
             flush += page
             continue
-        yield from last
+        if last:
+            yield from moved(last, page_ends.get(last[0].pos))
         last = list(page)
-    if last and stream.duration and all(packet.pts is not None for packet in last):
-        length = min(packet.duration or 0 for packet in last[-2:])  # FFmpeg stretches the very last to the end
-        early = (stream.start_time or 0) + stream.duration - last[-1].pts - length
-        if early * stream.time_base > JITTER_SECONDS:
-            for packet in last:
-                packet.pts += early
-    yield from last + flush
+    yield from moved(last, stream.duration and (stream.start_time or 0) + stream.duration) + flush

@@ -25,8 +25,12 @@ _OPUS_FRAMES = (480, 960, 1920, 2880) * 3 + (480, 960) * 2 + (120, 240, 480, 960
 
 class OggLayout(NamedTuple):
     links: tuple[int, ...] = (0,)  # the byte at which each chained stream begins
-    has_gaps: bool = False
+    after_gaps: tuple[tuple[int, int], ...] = ()  # the byte and the granule of each page that follows a gap
     cut_short: bool = False
+
+    @property
+    def has_gaps(self) -> bool:
+        return bool(self.after_gaps)
 
 
 class _Page(NamedTuple):
@@ -51,7 +55,7 @@ def ogg_layout(path: Path) -> OggLayout:
 @lru_cache(maxsize=256)
 def _layout(path: Path, state: tuple[int, ...]) -> OggLayout:
     """`state` changes when the file does."""
-    links, has_gaps, last = [0], False, None
+    links, after_gaps, last = [0], [], None
     streams: dict[int, _Stream] = {}
     with path.open("rb") as file:
         for page in _pages(file):
@@ -59,10 +63,10 @@ def _layout(path: Path, state: tuple[int, ...]) -> OggLayout:
                 streams[page.serial] = _Stream(page.body)
                 if last and not last.flags & _BEGINS:
                     links.append(page.offset)
-            elif page.serial in streams:
-                has_gaps |= streams[page.serial].skips_to(page)
+            elif page.serial in streams and streams[page.serial].skips_to(page):
+                after_gaps.append((page.offset, page.granule))
             last = page
-    return OggLayout(tuple(links), has_gaps, cut_short=last is not None and not last.flags & _ENDS)
+    return OggLayout(tuple(links), tuple(after_gaps), cut_short=last is not None and not last.flags & _ENDS)
 
 
 def _pages(file: BinaryIO) -> Iterator[_Page]:
