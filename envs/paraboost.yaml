@@ -4,7 +4,6 @@ channels:
 dependencies:
   - python=3.12
   - annotated-types>=0.7
-  - av>=19
   - charset-normalizer>=3.4
   - filelock>=3.13
   - huggingface_hub>=1.0
@@ -34,4 +33,5 @@ dependencies:
   - tqdm>=4.66
   - pip
   - pip:
+      - av>=19 # conda-forge's build can need other libraries than its onnx does
       - praat-parselmouth>=0.4.5 # under the GPL; for `features: praat`
