@@ -80,9 +80,16 @@ def test_test_labels_are_not_learnt_from():
     assert audited(scores, level=20 * (1 + labels_of(scores)) * tested)["level"].value < 0.5
 
 
-def test_nothing_is_audited_without_audio_or_training():
+def test_nothing_is_audited_without_audio():
     assert not audited(scores_of(), **dict.fromkeys(PROPERTIES, np.nan))
-    assert not audited(scores_of().tested_alone())
+
+
+@pytest.mark.parametrize("kind", ["classes", "regression", "events"])
+def test_without_a_training_set_or_probes_the_tests_speakers_take_turns(kind):
+    scores = scores_of(kind, folds=1).tested_alone()
+    assert not flagged(audited(scores))
+    if kind == "classes":
+        assert flagged(audited(scores, hum_first=20 * labels_of(scores))) == ["hum"]
 
 
 def test_corpora_that_differ_in_bandwidth_are_named():

@@ -141,8 +141,9 @@ def test_an_interruption_or_a_killed_job_is_one_line(finished, fault):
         time.sleep(1)
         os.killpg(run.pid, signal.SIGINT) if fault == "interrupted" else os.kill(job, signal.SIGKILL)
         told = run.stderr.read()
-    (line,) = errors(subprocess.CompletedProcess([], run.returncode, "", told))
-    assert ("Interrupted" if fault == "interrupted" else "lack of memory") in line
+    lines = errors(subprocess.CompletedProcess([], run.returncode, "", told))
+    assert len(lines) == 1, lines
+    assert ("Interrupted" if fault == "interrupted" else "lack of memory") in lines[0]
 
 
 def test_looking_at_the_workflow_leaves_no_results(tiny):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import repeat
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -158,8 +158,7 @@ def read_task(settings: TaskSettings, path: Path) -> Task:
     numbers: dict[str | None, int] = {name: number for number, name in enumerate(settings.question.classes)}
     values = [None if cell is None else float(cell) for cell in columns["value"]]
     covariates = [
-        [cell if cell is None or covariate.levels else float(cell) for cell in columns[_COVARIATE + covariate.name]]
-        for covariate in settings.covariates
+        _covariate_values(covariate, columns[_COVARIATE + covariate.name][:count]) for covariate in settings.covariates
     ]
     clips = clips_from(
         columns,
@@ -170,9 +169,13 @@ def read_task(settings: TaskSettings, path: Path) -> Task:
         value=values,
         events=[None if cell is None else [Event(*event) for event in json.loads(cell)] for cell in columns["events"]],
         unit=[None if cell is None else int(cell) for cell in columns["unit"]],
-        covariates=zip(*covariates, strict=True) if covariates else repeat(()),
+        covariates=chain(zip(*covariates, strict=True), repeat(())),  # an excluded clip has none
     )
     return Task(settings, clips[:count], _read_splits(columns, count), clips[count:])
+
+
+def _covariate_values(covariate: Covariate, cells: Cells) -> list[float | str | None]:
+    return [cell if cell is None or covariate.levels else float(cell) for cell in cells]
 
 
 def _read_splits(columns: Mapping[str, Cells], count: int) -> list[Split]:
