@@ -80,6 +80,15 @@ def test_labels_are_read_in_the_models_terms(study, model):
         paraboost.evaluate(classes, table.assign(emotion=table.emotion.replace("calm", "bored")))
 
 
+def test_the_command_takes_pairs_of_labels(study, tmp_path):
+    table = new_clips(study)
+    table.replace("tense", "T").to_csv(tmp_path / "clips.csv", index=False)
+    arguments = ["evaluate", study / "classes/model.paraboost", "clips.csv", "--relabel"]
+    assert "such as angry=anger" in command(*arguments, "T", cwd=tmp_path, check=False).stderr
+    command(*arguments, "T=tense", cwd=tmp_path)
+    assert read_table(tmp_path / "evaluation/predictions.csv").truth.tolist() == table.emotion.tolist()
+
+
 def test_what_would_mislead_is_refused(study, model):
     table = new_clips(study)
     cases = {

@@ -34,6 +34,21 @@ def test_the_model_reproduces_the_test_predictions(study, model, task, monkeypat
 def test_events_are_reproduced_as_frames_and_as_events(study, model):
     found = model("events").predict(study / "new.csv", frames=True)
     assert_same_answers(found, read_table(study / "events/predictions.csv"))
+    found, expected = model("events").predict(study / "new.csv"), pd.read_csv(study / "events/events.csv")
+    assert len(expected)
+    pd.testing.assert_frame_equal(found.rename(columns={"prediction": "label"})[expected.columns], expected)
+
+
+def test_silence_has_no_events(model, tmp_path):
+    soundfile.write(tmp_path / "silent.wav", np.zeros(RATE), RATE)
+    with pytest.warns(UserWarning, match="digital silence"):
+        assert model("events").predict(tmp_path / "silent.wav").empty
+
+
+def test_the_extract_command_writes_what_python_returns(study, tmp_path):
+    command("extract", study / "new.csv", "--features", "egemaps", "-o", "out.parquet", cwd=tmp_path)
+    expected = extract(study / "new.csv", "egemaps")
+    np.testing.assert_array_equal(pd.read_parquet(tmp_path / "out.parquet")[expected.columns], expected)
 
 
 def test_a_corpus_is_standardised_by_itself_and_a_few_clips_by_the_training_data(study, model):

@@ -51,6 +51,12 @@ def test_a_small_fall_or_one_from_chance_is_no_weakness(clean, noise):
     assert fragility(simulate(classes="ab", speakers=12, each=10), clean, noise) == ""
 
 
+def test_whole_events_that_are_lost_in_a_condition_are_listed():
+    scores = simulate("events", conditions={"noise": 0})
+    (weakness,) = robustness_section(scores, condition_units(scores)).weaknesses
+    assert "event F1 from" in weakness.text
+
+
 def by_groups(scores, groups):
     return texts(breakdown_section(edited(scores, groups=lambda _, clip: groups(clip))).weaknesses)
 

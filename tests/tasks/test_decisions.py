@@ -141,3 +141,14 @@ def test_prediction_intervals_cover_nine_in_ten_and_the_side_follows_the_value()
         assert (answers.predicted == (answers.values > 0.5)).all()
         assert (answers.predicted == answers.probabilities.argmax(axis=1)).all()
     assert 0.88 < np.mean(covered) < 0.95  # clipping to the range can only help
+
+
+def test_a_clips_number_is_the_mean_of_its_frames():
+    frames = np.array([[[1.0], [2.0], [6.0], [-4.0]]])
+    pooled = kind_of(Question("regression", [], "mae")).pool_frames(frames, np.array([0, 3]), np.array([3, 1]))
+    assert pooled.tolist() == [[[3.0], [-4.0]]]
+
+
+def test_guessing_a_number_on_dev_is_answering_its_mean():
+    truth = Truth([0, 1, 2], np.ones(3, int), np.zeros(3, int), values=np.array([0.0, 1.0, 5.0]))
+    assert kind_of(Question("regression", [], "mae")).dev_chance(truth) == pytest.approx(-2)
