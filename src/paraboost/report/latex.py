@@ -2,6 +2,7 @@
 
 LaTeX never narrows a table by itself, so the columns' widths are worked out here. Long text wraps, a table with too
 many columns goes on below, and one with too many rows for a page is a `longtable` and not a float.
+`tabularx` only shares out the width that there is, and a fifth of real tables overflowed with it.
 """
 
 import math

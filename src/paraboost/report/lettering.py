@@ -1,6 +1,7 @@
 """The figures' fonts, and a fast way to draw many short labels.
 
 Text takes most of a figure's time. Matplotlib lays out each label anew for every file, and draws it letter by letter.
+With its own text and font, a task's figures take over twice as long, and their PDFs are twice as large.
 """
 
 from collections.abc import Iterable, Sequence
