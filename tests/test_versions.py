@@ -44,7 +44,9 @@ def test_condas_environment_has_the_same_bounds():
     expected = [CONDA_NAMES.get(name, name) + bounds[name] for name in bounds if not name.startswith(NOT_IN_JOBS)]
     environment = yaml.safe_load((ROOT / "envs/paraboost.yaml").read_text(encoding="utf-8"))
     _python, *listed, from_pip = environment["dependencies"]
-    assert sorted([*listed, *from_pip["pip"]]) == sorted([*expected, "pip", *project["optional-dependencies"]["praat"]])
+    pyav = "av" + bounds["av"]
+    assert from_pip == {"pip": [pyav, *project["optional-dependencies"]["praat"]]}
+    assert sorted([*listed, pyav]) == sorted([*expected, "pip"])
 
 
 @pytest.mark.slow

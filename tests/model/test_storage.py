@@ -65,21 +65,15 @@ def test_version_2_models_open_and_answer_as_they_did(kind):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("kind", ["classes", "two_steps", "regression", "events", "patients", "praat"])
-def test_version_3_models_open_and_answer_as_they_did(kind, monkeypatch):
+@pytest.mark.parametrize(
+    ("version", "kind"), [*product([3, 4], ["classes", "two_steps", "regression", "events", "patients"]), (3, "praat")]
+)
+def test_later_models_open_and_answer_as_they_did(version, kind, monkeypatch):
     if kind == "praat":
         pytest.importorskip("parselmouth")
-    monkeypatch.chdir(FIXTURES.with_name("version3"))  # never to be regenerated either
+    monkeypatch.chdir(FIXTURES.with_name(f"version{version}"))  # never to be regenerated either
     recordings = "high.flac" if kind == "praat" else "clips.csv"
     found = paraboost.load(f"{kind}.paraboost").predict(recordings, frames=kind == "events")
-    expected = pd.read_csv(f"{kind}.csv", keep_default_na=False)
-    pd.testing.assert_frame_equal(found, expected, check_dtype=False, atol=0.02)
-
-
-@pytest.mark.parametrize("kind", ["classes", "two_steps", "regression", "events", "patients"])
-def test_version_4_models_open_and_answer_as_they_did(kind, monkeypatch):
-    monkeypatch.chdir(FIXTURES.with_name("version4"))  # never to be regenerated either
-    found = paraboost.load(f"{kind}.paraboost").predict("clips.csv", frames=kind == "events")
     expected = pd.read_csv(f"{kind}.csv", keep_default_na=False)
     pd.testing.assert_frame_equal(found, expected, check_dtype=False, atol=0.02)
 

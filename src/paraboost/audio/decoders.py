@@ -162,7 +162,7 @@ class _Sndfile:
 
 def _length_is_known(file: soundfile.SoundFile, path: Path) -> bool:
     """libsndfile reads no further than the length it believes, so FFmpeg gets the files where that is a guess."""
-    if file.format == "OGG" and ((layout := ogg_layout(path)).has_gaps or len(layout.links) > 1):
+    if file.format == "OGG" and ((layout := ogg_layout(path)).after_gaps or len(layout.links) > 1):
         return False
     if file.format != "MP3":
         return bool(0 < file.frames < _UNSTATED_LENGTH)

@@ -74,4 +74,5 @@ def ending_on_time(packets: Iterable[Any], stream: Any, page_ends: Mapping[int, 
         if last:
             yield from moved(last, page_ends.get(last[0].pos))
         last = list(page)
-    yield from moved(last, stream.duration and (stream.start_time or 0) + stream.duration) + flush
+    stream_end = (stream.start_time or 0) + stream.duration if stream.duration else None
+    yield from moved(last, stream_end) + flush

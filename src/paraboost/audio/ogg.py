@@ -28,10 +28,6 @@ class OggLayout(NamedTuple):
     after_gaps: tuple[tuple[int, int], ...] = ()  # the byte and the granule of each page that follows a gap
     cut_short: bool = False
 
-    @property
-    def has_gaps(self) -> bool:
-        return bool(self.after_gaps)
-
 
 class _Page(NamedTuple):
     offset: int

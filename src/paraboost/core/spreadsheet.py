@@ -68,5 +68,5 @@ def read_columns(path: Path) -> dict[str, list[str | None]]:
 
 
 def _cells_of(texts: Sequence[str]) -> list[str | None]:
-    is_guarded = "'" in "".join(texts)  # few columns are, and a call for each cell would double the time
+    is_guarded = "'" in "".join(texts)  # few columns are, and a call for each cell would add a quarter to the time
     return [text or None for text in (map(unguard, texts) if is_guarded else texts)]

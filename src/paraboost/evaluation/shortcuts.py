@@ -185,8 +185,8 @@ class _Ridge:
     def fit(self, cuts: list[list[float]], steps: np.ndarray, trained: np.ndarray) -> Probe:
         trained = trained[self.amounts[trained].any(axis=1)]
         if not len(trained):  # the few labelled clips of a test may all be in one fold
-            zeros = np.zeros((steps.shape[1] + 1, self.targets.shape[1]))
-            return Probe(cuts, zeros[1:, 0].tolist(), zeros[1:].tolist(), zeros[0].tolist())
+            width, zeros = steps.shape[1], [0.0] * self.targets.shape[1]
+            return Probe(cuts, centre=[0.0] * width, slopes=[zeros] * width, mean=zeros)
         if len(trained) > _MOST_TRAINING_CLIPS:
             trained = np.random.default_rng(self.seed).choice(trained, _MOST_TRAINING_CLIPS, replace=False)
         amounts = self.amounts[trained]

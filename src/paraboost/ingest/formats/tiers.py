@@ -165,7 +165,7 @@ def read_rttm(path: Path) -> dict[str, list[Tier]]:
     tiers = {}
     for name, talkers in turns.items():
         own_channels = _talkers_channels(channels[name])
-        tiers[name] = [Tier(path, talker, turns, channel=own_channels.get(talker)) for talker, turns in talkers.items()]
+        tiers[name] = [Tier(path, talker, said, channel=own_channels.get(talker)) for talker, said in talkers.items()]
     return tiers
 
 

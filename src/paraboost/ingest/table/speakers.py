@@ -61,9 +61,8 @@ def same_people(cells: Cells) -> People:
     spellings = defaultdict(set)
     for speaker, spelling in set(zip(merged, written, strict=True)):
         spellings[str(speaker)].add(str(spelling))
-    return People(
-        merged, {speaker: " = ".join(sorted(written)) for speaker, written in spellings.items() if len(written) > 1}
-    )
+    respelt = {speaker: " = ".join(sorted(ways)) for speaker, ways in spellings.items() if len(ways) > 1}
+    return People(merged, respelt)
 
 
 def mention_spellings(people: People, findings: Findings) -> None:
