@@ -32,6 +32,7 @@ TESTS = [
     "learners/test_gbdt.py",
     "model/test_storage.py",
     "report/test_canvas.py",
+    "report/test_sections.py",
     "report/test_task.py",
     "training/test_samplers.py",
 ]

@@ -14,7 +14,8 @@ from sklearn import metrics
 
 from paraboost.core.types import Split
 from paraboost.corpus.clips import Clip
-from paraboost.evaluation.groups import levels, without_audio
+from paraboost.evaluation.confounds import without_audio
+from paraboost.evaluation.levels import levels
 from paraboost.evaluation.scores import Scores
 from paraboost.stats.catalogue import METRICS
 from paraboost.stats.metrics import event_f1, uaauc, uar

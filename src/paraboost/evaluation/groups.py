@@ -1,77 +1,26 @@
-"""Scores by speaker and by the table's columns, and what those columns reach with no audio."""
+"""Scores by speaker and by the table's columns, and the gaps between groups."""
 
-from collections.abc import Iterator, Sequence
-from itertools import combinations, pairwise
+from collections.abc import Iterator
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtr
 
-from paraboost.core.words import in_words
-from paraboost.corpus.class_words import LABEL_WORD, are_class_words, means_control
-from paraboost.corpus.numbers import parse_numbers
-from paraboost.corpus.spelling import header_words, text_key
-from paraboost.evaluation.blocks import Cell, ResultTable, Score, Section, Weakness, as_score, heading, value_text
+from paraboost.evaluation.blocks import ResultTable, Score, Section, Weakness, as_score, heading, value_text
+from paraboost.evaluation.confounds import confounds, no_audio_table
+from paraboost.evaluation.levels import MISSING, SEVERAL, unit_levels
 from paraboost.evaluation.scores import Scores
 from paraboost.stats.catalogue import LARGE_GAP, METRICS, NOTABLE_GAP
 from paraboost.stats.intervals import LEVEL, Bootstrap, Resampled
 from paraboost.stats.metrics import accuracy, distinct
-from paraboost.tasks.predictions import Predictions, places_by_code
+from paraboost.tasks.predictions import Predictions
 
-MOST_LEVELS = 8  # a column of numbers with more values than this is cut into ranges
-SHOWN_RANGES = 4
-FITTED_RANGES = 10
-FITTING_PASSES = 5
 MOST_COMPARED = 12  # of a column's levels: the largest
 FEWEST_COMPARED = 10  # clips or people in each of two groups
 GROSS_GAP_P = 0.15
-_SUBDIVIDING_WORDS = ("subtype", "severity", "stage", "grade", "disease", "disorder", "aetiology", "etiology")
-MISSING = "(empty)"
-SEVERAL = "(several)"
 SHOWN_LEVELS = 40
 CLASS_COUNTS = "of each class"
-CLOSE = 0.05  # a column rivals the audio within this gap or, for an error, this share of it
-
-
-def _numbers(cells: Sequence[str | None]) -> np.ndarray | None:
-    """The column as numbers, if it holds many and nothing else."""
-    texts = list(set(cells))
-    parsed = dict(zip(texts, parse_numbers(texts), strict=True))
-    numbers = np.array([parsed[cell] for cell in cells], np.float64)
-    if np.count_nonzero(np.isnan(numbers)) > cells.count(None):
-        return None
-    return numbers if len(np.unique(numbers[np.isfinite(numbers)])) > MOST_LEVELS else None
-
-
-def levels(cells: Sequence[str | None], ranges: int = SHOWN_RANGES) -> tuple[list[str], np.ndarray]:
-    """A column's levels, and the level of each cell. Numbers are cut into ranges of about equal count."""
-    numbers = _numbers(cells)
-    if numbers is None:
-        names = sorted({cell for cell in cells if cell is not None})
-        places = {name: place for place, name in enumerate(names)}
-        return [*names, MISSING], np.array([len(names) if cell is None else places[cell] for cell in cells])
-    finite = np.isfinite(numbers)
-    starts = np.unique(np.quantile(numbers[finite], np.arange(ranges) / ranges, method="higher"))
-    codes = np.where(finite, np.searchsorted(starts, numbers, "right") - 1, len(starts))
-    return [*_range_names(starts[1:]), MISSING], codes
-
-
-def _range_names(cuts: np.ndarray) -> list[str]:
-    """The ends are left open, since the least and the greatest value are each one person's."""
-    if not len(cuts):
-        return ["any"]
-    between = [f"{low:g} to under {high:g}" for low, high in pairwise(cuts)]
-    return [f"under {cuts[0]:g}", *between, f"{cuts[-1]:g} or more"]
-
-
-def unit_levels(scores: Scores, name: str) -> tuple[list[str], np.ndarray]:
-    """A column's levels, and each clip's. A person who gets one decision, and has several levels, is set apart."""
-    names, codes = levels(scores.groups[name])
-    if scores.unit != "speaker":
-        return names, codes
-    people = scores.speakers
-    levels_held = np.bincount(np.unique(np.stack([people, codes]), axis=1)[0])
-    return [*names, SEVERAL], np.where(levels_held[people] > 1, len(names), codes)
 
 
 class Gap(NamedTuple):
@@ -130,94 +79,6 @@ def _unpaired_p(one: Resampled, other: Resampled) -> float:
     return float(2 * stdtr(min(one.freedom, other.freedom), -abs(one.value - other.value) / max(error, 1e-12)))
 
 
-def _determines_target(scores: Scores, name: str) -> bool:
-    """Whether each of a column's values has one class or, for a number, a range of its own."""
-    clips = scores.clips
-    cells = np.unique([cell or "" for cell in scores.groups[name]], return_inverse=True)[1]
-    if METRICS[scores.headline].is_error:
-        values = np.array([clip.value for clip in clips], np.float64)
-        known = ~np.isnan(values)
-        by_cell = (values[known][places] for places in places_by_code(cells[known]).values())
-        ranges = sorted((of_cell.min(), of_cell.max()) for of_cell in by_cell)
-        return all(lower[1] < higher[0] for lower, higher in pairwise(ranges))
-    for metric in scores.kind.confound_metrics:
-        held, classes = np.nonzero(scores.kind.class_amounts(scores.clips, metric))
-        if all(np.ptp(classes[places]) == 0 for places in places_by_code(cells[held]).values()):
-            return True
-    return False
-
-
-def subdivides_target(scores: Scores, name: str) -> bool:
-    """Whether a column is a finer label, as a diagnosis is of `pathological`. That it tells the target is no confound.
-
-    A site that recorded only patients determines the target too, so the column must also read as a label.
-    """
-    cells = set(scores.groups[name])
-    values, words = {text_key(cell) for cell in cells if cell}, set(header_words(name))
-    reads_as_label = (
-        any(LABEL_WORD.fullmatch(word) or word in _SUBDIVIDING_WORDS for word in words)
-        or any(words >= set(header_words(target)) for target in scores.study.target)
-        or any(text_key(label) in values and not label.isdecimal() for label in scores.classes)
-        or any(map(means_control, values))
-        or are_class_words(values)
-    )
-    return reads_as_label and _determines_target(scores, name)
-
-
-def _naive_bayes(columns: list[np.ndarray], amounts: np.ndarray, fitted: np.ndarray) -> np.ndarray:
-    """(clips, classes) probabilities from the columns' levels, with equal priors, as UAR rewards."""
-    totals = amounts[fitted].sum(axis=0)
-    evidence = np.tile(np.where(totals > 0, 0, -1e9), (len(amounts), 1))
-    for codes in columns:
-        counts = np.zeros((codes.max() + 1, amounts.shape[1]))
-        np.add.at(counts, codes[fitted], amounts[fitted])
-        # Each class borrows one clip, spread as all clips are, so a level never seen favours no class.
-        overall = (counts.sum(axis=1, keepdims=True) + 1e-9) / (counts.sum() + 1e-9)
-        likelihood = np.where(counts.any(axis=1, keepdims=True), (counts + overall) / (totals + 1), 1)
-        evidence += np.log(likelihood)[codes]
-    odds = np.exp(evidence - evidence.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
-
-
-def _level_effects(columns: list[np.ndarray], values: np.ndarray, fitted: np.ndarray) -> np.ndarray:
-    """A value for each clip: the mean, plus an effect for its level in each column."""
-    known = fitted[~np.isnan(values[fitted])]
-    predicted = np.full(len(values), values[known].mean() if len(known) else 0.0)
-    effects = [np.zeros(codes.max() + 1) for codes in columns]
-    for _ in range(FITTING_PASSES):
-        for codes, effect in zip(columns, effects, strict=True):
-            predicted -= effect[codes]
-            # Each level borrows one clip of no effect, so a level never seen gets the mean.
-            totals = np.bincount(codes[known], (values - predicted)[known], len(effect))
-            effect[:] = totals / (np.bincount(codes[known], minlength=len(effect)) + 1)
-            predicted += effect[codes]
-    return predicted
-
-
-def without_audio(scores: Scores, names: list[str], metric: str) -> Predictions:
-    """What these columns alone predict for the partition shown.
-
-    A test on other corpora learns them from its own other speakers: a model file must not keep patients' details.
-    """
-    columns = [levels(scores.groups[name], FITTED_RANGES)[1] for name in names]
-    amounts = scores.kind.class_amounts(scores.clips, metric)
-    values = np.array([clip.value for clip in scores.clips], np.float64)
-
-    def predict(learnt: np.ndarray, tested: np.ndarray) -> np.ndarray:
-        if METRICS[metric].is_error:
-            predicted = _level_effects(columns, values, learnt)[scores.unit_clips[tested], None]
-            training_mean = scores.shown_units.training_mean
-            if scores.has_training or training_mean is None or np.isnan(values[learnt]).all():
-                return predicted
-            # Knowing the test set's own mean would be an advantage that the voice did not have.
-            return predicted - np.nanmean(values[learnt]) + training_mean[0]
-        probabilities = _naive_bayes(columns, amounts, learnt)[scores.unit_clips[tested]]
-        # A metric may see fewer classes than the task has.
-        return np.pad(probabilities, ((0, 0), (0, len(scores.classes) - probabilities.shape[1])))
-
-    return scores.without_voice(predict)
-
-
 class GroupColumn(NamedTuple):
     """One of the task's `groups`."""
 
@@ -242,7 +103,7 @@ def breakdown_section(scores: Scores) -> Section | None:
     gist = "Whom the system serves well or badly" + (", and what the table alone gives away." if no_audio else ".")
     weaknesses = [Weakness("groups", text) for text in _gaps(scores, columns)]
     if no_audio:
-        weaknesses += [Weakness("confound", text) for text in _confounds(scores, no_audio)]
+        weaknesses += [Weakness("confound", text) for text in confounds(scores, no_audio)]
     return Section("Speakers and groups", gist, blocks, weaknesses)
 
 
@@ -383,51 +244,4 @@ def _gaps(scores: Scores, columns: list[GroupColumn]) -> Iterator[str]:
             yield (
                 f"The system serves groups unequally: {METRICS[metric].title} is {better} where {column.name} is "
                 f"{column.labels[gap.better]}, and {worse} where it is {column.labels[gap.worse]}.{doubt}"
-            )
-
-
-def no_audio_table(scores: Scores) -> ResultTable | None:
-    """Its first row is the audio's, for comparison. Covariates have a test of their own."""
-    names = [name for name in scores.groups if name not in scores.covariates]
-    names = [name for name in names if not subdivides_target(scores, name)]
-    if not names:
-        return None
-    metrics = scores.kind.confound_metrics
-    rows: list[list[Cell]] = [
-        [f"the audio ({scores.voice})", *(as_score(metric, scores.of(scores.voice, metric)) for metric in metrics)]
-    ]
-    choices = [[name] for name in names]
-    for chosen in [*choices, names] if len(names) > 1 else choices:
-        reached = [as_score(one, scores.estimate(without_audio(scores, chosen, one), one)) for one in metrics]
-        rows.append([in_words(chosen), *reached])
-    note = (
-        "What the table's columns reach alone, by a simple model fitted on the clips outside the set scored. "
-        "Where they come close to the audio, the system may be hearing them and not the target."
-    )
-    columns = ["predicted from", *(heading(metric, scores.shown) for metric in metrics)]
-    bars = None if METRICS[scores.headline].is_error else 1
-    return ResultTable("without_audio", "Scores with no audio", note, columns, rows, bars=bars, marked=0)
-
-
-def _rivals(metric: str, theirs: Score, ours: Score, chance: float) -> bool:
-    """Whether a score comes close to ours. One that is itself at chance explains nothing, however weak ours is."""
-    if METRICS[metric].is_error:
-        return (
-            theirs.value <= np.fmax(ours.high, ours.value * (1 + CLOSE)) and np.fmax(theirs.high, theirs.value) < chance
-        )
-    return theirs.value >= np.fmin(ours.low, ours.value - CLOSE) and np.fmin(theirs.low, theirs.value) > chance
-
-
-def _confounds(scores: Scores, no_audio: ResultTable) -> Iterator[str]:
-    table_rows: Sequence[Any] = no_audio.rows
-    (_, *audio), *rows = table_rows
-    for at, (metric, ours) in enumerate(zip(scores.kind.confound_metrics, audio, strict=True), 1):
-        chance = scores.kind.chance(scores.shown_units) if metric == scores.headline else 0.5
-        rivals = [row for row in rows if _rivals(metric, row[at], ours, chance)]
-        # The last row is of all the columns together, and is named only where no single one will do.
-        if named := [row for row in rivals if row is not rows[-1]] or rivals:
-            best = max(named, key=lambda row: METRICS[metric].sign * row[at].value)
-            yield (
-                f"With no audio, {best[0]} alone reached {value_text(metric, best[at].value)} {METRICS[metric].title}, "
-                f"against {value_text(metric, ours.value)} with it. The system may be hearing that, and not the target."
             )
